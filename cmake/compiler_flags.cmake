@@ -18,7 +18,11 @@ endif()
 if(QFLIP_SANITIZE)
   add_compile_options(-Og -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  set(sanitizer_link_options -fsanitize=address,undefined)
+  add_link_options(${sanitizer_link_options})
+elseif(NOT CMAKE_BUILD_TYPE)
+  # A project that fetches qflip and names no build type would get kernels that are some fifty times slower.
+  add_compile_options(-O3 -DNDEBUG)
 endif()
 
 function(compile_by_folder target)

@@ -63,16 +63,13 @@ class BackendDevice final : public Device {
     return open<LandscapePipeline>(job, capacity);
   }
 
-  WavePlan plan_learning(const LearnJob& job) override {
+  WavePlan plan_learning(const LearnJob& job, Int64 most) override {
     backend_.make_current();
-    // On the CPU the waves depend on the job alone, because moments are merged wave by wave.
-    const bool solves = job.algorithm == Algorithm::lstd;
-    const Int64 most =
-        Backend::runs_on_host
-            ? smaller<Int64>(job.agents / 64, 32)
-            : (solves ? std::clamp<Int64>(launch_work / square<Int64>(job.features.columns) / job.features.columns, 1,
-                                          Backend::most_solves)
-                      : Backend::most_samples);
+    most = smaller<Int64>(most, Backend::most_samples);
+    if (job.algorithm == Algorithm::lstd && !Backend::runs_on_host) {
+      const Int64 solves = launch_work / square<Int64>(job.features.columns) / job.features.columns;
+      most = smaller(most, std::clamp<Int64>(solves, 1, Backend::most_solves));
+    }
     WavePlan plan{.settings = Backend::runs_on_host ? 1 : static_cast<int>(smaller(std::ssize(job.settings), most))};
     plan.agents = static_cast<int>(larger<Int64>(1, smaller(job.agents, most / plan.settings)));
     const auto bytes = [&](WavePlan size) {

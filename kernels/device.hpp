@@ -61,7 +61,7 @@ class Device {
   virtual std::unique_ptr<FlipEngine> flip_engine(const FlipJob& job, int capacity) = 0;
 
   // These jobs must outlive their engines.
-  virtual WavePlan plan_learning(const LearnJob& job) = 0;
+  virtual WavePlan plan_learning(const LearnJob& job, Int64 most_learners) = 0;
   virtual std::unique_ptr<LearnEngine> learn_engine(const LearnJob& job, WavePlan plan) = 0;
   virtual BatchPlan plan_fits(const FitJob& job, Int64 trials) = 0;
   virtual std::unique_ptr<FitEngine> fit_engine(const FitJob& job, int capacity) = 0;

@@ -1,12 +1,17 @@
+find_package(Boost REQUIRED CONFIG)
+find_package(Eigen3 REQUIRED)
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/team_test.cpp$")
 add_executable(qflip_tests ${sources})
-set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BUILD_BATCH_SIZE 7)
+set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BUILD_BATCH_SIZE 9 BUILD_RPATH "$ORIGIN")
 target_compile_options(qflip_tests PRIVATE -O1)
-target_link_libraries(qflip_tests PRIVATE qflip_host GTest::gmock GTest::gtest_main)
+target_link_libraries(qflip_tests PRIVATE qflip_host Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json
+                      GTest::gmock GTest::gtest_main)
+target_compile_definitions(qflip_tests PRIVATE QFLIP_STORED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/stored_runs")
 add_dependencies(qflip_tests qflip)
 gtest_discover_tests(qflip_tests DISCOVERY_MODE PRE_TEST)
 
@@ -20,7 +25,7 @@ add_executable(qflip_team_tests team_test.cpp ${cpu}/cholesky.cpp ${cpu}/elimina
 set_target_properties(qflip_team_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY})
 target_compile_options(qflip_team_tests PRIVATE -O1 -g1 -fno-strict-aliasing -fsanitize=thread)
 target_link_options(qflip_team_tests PRIVATE -fsanitize=thread)
-target_link_libraries(qflip_team_tests PRIVATE qflip_host GTest::gtest_main)
+target_link_libraries(qflip_team_tests PRIVATE qflip_host Eigen3::Eigen GTest::gtest_main)
 
 # Recent kernels randomise addresses more widely than ThreadSanitizer can map. Containers may forbid the remedy.
 execute_process(COMMAND setarch -R true RESULT_VARIABLE forbidden ERROR_QUIET)

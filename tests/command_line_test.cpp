@@ -22,7 +22,7 @@ TEST_F(Program, SweepWritesTablesPlotsAndItsRecord) {
   const auto record = nlohmann::json::parse(read("o/run.json"));
   EXPECT_EQ(record["seed"], UINT64_MAX);
   EXPECT_EQ(record["format_version"], 1);
-  EXPECT_EQ(record["files"].size(), 14);
+  EXPECT_EQ(record["files"].size(), 15);
 }
 
 TEST_F(Program, BadInputExitsWithTwoBeforeAnyWork) {
@@ -190,7 +190,8 @@ TEST_F(Program, LearnRefusesOptionsThatDoNotGoTogether) {
 }
 
 TEST_F(Program, EveryHelpHasAnExample) {
-  for (const std::string command : {"sweep", "solve", "learn", "project", "landscape", "reproduce", "doctor"}) {
+  for (const std::string command :
+       {"sweep", "solve", "learn", "project", "landscape", "reproduce", "report", "doctor"}) {
     EXPECT_EQ(run(command + " --help"), 0);
     EXPECT_THAT(read("stdout"), HasSubstr("Example:\n  qflip " + command));
   }

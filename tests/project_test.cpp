@@ -40,7 +40,8 @@ TEST(Project, TheRacetrackTableHasItsKnownValues) {
                                 {2, {.029, .318, .623, .349, .07}}}),
         {boltzmann, Known{{1, {.225, .478, .824, .734, .69}}, {3, {.007, .257, .393, .301, 0}}}}}) {
     const LearnProblem problem(track, with_target_defaults(learner));
-    const std::vector<QTable> tables = learned_tables(problem, Learning(problem, cpu_executor()), Weighting::visits);
+    const std::vector<QTable> tables =
+        learned_tables(track, Learning(problem, cpu_executor()).run().front(), Weighting::visits);
     for (const auto& [width, values] : known) {
       const ProjectResult result = project(track, tables, parse_feature_spec(fmt::format("rbf:d=100,width={}", width)),
                                            {.trials = 400}, cpu_executor());
@@ -74,7 +75,8 @@ TEST(Project, AFitThatTiesSplitsEvenly) {
 
 TEST(Project, ATableKeepsThePolicy) {
   const Mdp track = built_in("racetrack");
-  const ProjectResult result = project(track, {exact_table(track, Weighting::uniform)}, {}, {}, cpu_executor());
+  const ProjectResult result =
+      project(track, {exact_table(track, Weighting::uniform)}, FeatureSpec{}, {}, cpu_executor());
   EXPECT_EQ(result[Measure::changed].mean, 0);
   EXPECT_NEAR(result.policy_value_median, 4.985580, 1e-6);
 }

@@ -23,6 +23,7 @@ Command learn_command();
 Command project_command();
 Command landscape_command();
 Command reproduce_command();
+Command report_command();
 Command doctor_command();
 
 // Returns the process's exit status.

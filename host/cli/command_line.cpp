@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/cli/command.hpp"
+#include "host/cli/identity.hpp"
 #include "host/input/file.hpp"
 #include "host/runs/interruption.hpp"
 #include "host/version.hpp"
@@ -73,6 +74,7 @@ Options collect_options(const Command& command, const CLI::App& parser, const st
       given.try_emplace(name, value);
     }
   }
+  if (Options(command.options, given).flag("resume")) recall_settings(command.name, given);
   return {command.options, given};
 }
 
@@ -91,20 +93,15 @@ void declare(CLI::App& app, const Command& command) {
   }
 }
 
-// As a shell would need it typed.
 std::string spell_command_line(int argc, const char* const* argv) {
   std::string line = "qflip";
-  for (const std::string word : std::span(argv, argc).subspan(1)) {
-    const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_.,:/=+", c) != nullptr; };
-    const bool bare = !word.empty() && std::ranges::all_of(word, plain);
-    line += ' ' + (bare ? word : fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')")));
-  }
+  for (const char* word : std::span(argv, argc).subspan(1)) line += ' ' + shell_word(word);
   return line;
 }
 
-ExitStatus dispatch(int argc, const char* const* argv) {
-  std::vector<Command> commands = {sweep_command(),     solve_command(),     learn_command(), project_command(),
-                                   landscape_command(), reproduce_command(), doctor_command()};
+ExitStatus dispatch(int argc, const char* const* argv, const Ranks& ranks) {
+  std::vector<Command> commands = {sweep_command(),     solve_command(),     learn_command(),  project_command(),
+                                   landscape_command(), reproduce_command(), report_command(), doctor_command()};
   CLI::App app("What approximating a value function does to the decisions made from it.", "qflip");
   app.set_version_flag("--version", fmt::format("qflip {} ({})", version, commit));
   app.footer("Example:\n  " + commands.front().example + "\n\nEach command has its own --help.");
@@ -124,7 +121,7 @@ ExitStatus dispatch(int argc, const char* const* argv) {
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
     const Options options = collect_options(command, *app.get_subcommand(command.name), commands);
-    Run run(command.name, spell_command_line(argc, argv), options);
+    Run run(command.name, spell_command_line(argc, argv), options, ranks);
     const ExitStatus status = command.execute(options, run);
     run.finish();
     return status;
@@ -136,13 +133,20 @@ ExitStatus dispatch(int argc, const char* const* argv) {
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
-  const auto fail = [](const char* message, auto status) {
-    std::cerr << "qflip: " << message << '\n';
+  Ranks ranks;
+  const auto fail = [&](const char* message, auto status) {
+    ranks.tell_leader(static_cast<int>(status), message);
+    std::cerr << fmt::format("qflip: {}{}\n", ranks.leads() ? "" : fmt::format("rank {}: ", ranks.place().rank),
+                             message);
+    ranks.end_job(static_cast<int>(status));
     return static_cast<int>(status);
   };
-  catch_interruptions();
   try {
-    return static_cast<int>(dispatch(argc, argv));
+    ranks.join();
+    catch_interruptions();
+    return static_cast<int>(dispatch(argc, argv, ranks));
+  } catch (const RankFailed& failure) {
+    return fail(failure.what(), failure.status);
   } catch (const Interrupted& interruption) {
     return fail("interrupted", 128 + interruption.signal);
   } catch (const InputError& error) {

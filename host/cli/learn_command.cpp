@@ -74,11 +74,26 @@ std::string summarise(const LearnProblem& problem, const std::vector<SettingResu
   return results.size() > 1 ? text + fmt::format("Least final error: {}.\n", describe_setting(problem, *best)) : text;
 }
 
+ExitStatus describe_learning(const LearnProblem& problem, const Learning& learning, Run& run) {
+  const LearnJob& job = problem.job;
+  const auto row = [&](const LearnerSetting& setting) {
+    return Row{{"alpha", is_least_squares(job.algorithm) ? Cell() : Cell(setting.alpha)},
+               {"lambda", setting.lambda},
+               {"agents", job.agents},
+               {job.rules.counts_steps ? "steps" : "episodes", job.points.back()},
+               {"features", problem.feature_count}};
+  };
+  run.print(format_summary(tabulate(job.settings, row), {}, std::ssize(job.settings)));
+  run.print_forecast(learning.forecast());
+  return ExitStatus::done;
+}
+
 ExitStatus execute_learn(const Options& options, Run& run) {
   const LearnSettings settings = read_learn_settings(options);
   const Mdp mdp = read_environment(options);
   const LearnProblem problem(mdp, settings);
   const Learning learning(problem, run.executor());
+  if (options.flag("dry-run")) return describe_learning(problem, learning, run);
   const bool pictures_track = mdp.track && !options.flag("no-plots");
   std::set<std::string> files = {"results.csv", "weights.csv"};
   std::vector<std::string> plot_names = learn_plot_names(problem);
@@ -89,8 +104,9 @@ ExitStatus execute_learn(const Options& options, Run& run) {
   run.open_folder(files, plot_names);
 
   const std::vector<SettingResult> results = learning.run();
-  run.write_table("results.csv", curve_table(problem, results));
-  run.write_table("weights.csv", weight_table(problem, results));
+  if (!run.write_results(
+          {{"results.csv", curve_table(problem, results)}, {"weights.csv", weight_table(problem, results)}}))
+    return ExitStatus::done;
   std::vector<Plot> plots = learn_plots(problem, results);
   if (pictures_track) plots.push_back(picture_track(problem, results, run));
   run.draw(plots);
@@ -121,7 +137,7 @@ Command learn_command() {
       {"greedy-agents", "K", "Greedy policies evaluated before the last point (default: A/64, from 8 to 256)"}};
   return {"learn", "Run many independent learners, and measure them against exact answers",
           "qflip learn --env racetrack --algo td --lambda 0,0.9 --alpha 0.1,0.01 --features rbf:d=100,width=2",
-          concatenate({environment_options(), what, learner_options(), details}), execute_learn};
+          concatenate({environment_options(), what, learner_options(), details, long_run_options()}), execute_learn};
 }
 
 }  // namespace qflip

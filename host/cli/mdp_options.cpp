@@ -57,10 +57,4 @@ LearnSettings read_learner(const Options& options) {
   return settings;
 }
 
-std::vector<OptionSpec> concatenate(const std::vector<std::vector<OptionSpec>>& groups) {
-  std::vector<OptionSpec> all;
-  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
-  return all;
-}
-
 }  // namespace qflip

@@ -14,6 +14,4 @@ Mdp read_environment(const Options& options);
 std::vector<OptionSpec> learner_options();
 LearnSettings read_learner(const Options& options);
 
-std::vector<OptionSpec> concatenate(const std::vector<std::vector<OptionSpec>>& groups);
-
 }  // namespace qflip

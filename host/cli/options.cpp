@@ -1,12 +1,26 @@
 #include "host/cli/options.hpp"
 
 #include <charconv>
+#include <cstring>
 
 namespace qflip {
+
+std::vector<OptionSpec> concatenate(const std::vector<std::vector<OptionSpec>>& groups) {
+  std::vector<OptionSpec> all;
+  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || std::strchr("-_.,:/=+", c) != nullptr; };
+  const bool bare = !word.empty() && std::ranges::all_of(word, plain);
+  return bare ? word : fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
+}
 
 Options::Options(const std::vector<OptionSpec>& specs, std::map<std::string, std::string> given)
     : given_(std::move(given)) {
   for (const OptionSpec& spec : specs) {
+    declared_.insert(spec.name);
     if (!spec.fallback.empty() && !given_.contains(spec.name)) defaults_[spec.name] = spec.fallback;
   }
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,11 +20,17 @@ struct OptionSpec {
   std::string fallback;  // the default; empty if there is none
 };
 
+std::vector<OptionSpec> concatenate(const std::vector<std::vector<OptionSpec>>& groups);
+
+// As a shell would need it typed.
+std::string shell_word(const std::string& word);
+
 class Options {
  public:
   // `given` has the options from the command line and the config file. A flag is "true" or "false".
   Options(const std::vector<OptionSpec>& specs, std::map<std::string, std::string> given);
 
+  [[nodiscard]] bool declares(const std::string& name) const { return declared_.contains(name); }
   [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
   [[nodiscard]] const std::map<std::string, std::string>& all_given() const { return given_; }
   [[nodiscard]] const std::map<std::string, std::string>& defaults() const { return defaults_; }
@@ -69,6 +76,7 @@ class Options {
   void allow_only_if(bool applies, const std::string& name, std::string_view condition) const;
 
  private:
+  std::set<std::string> declared_;
   std::map<std::string, std::string> given_;
   std::map<std::string, std::string> defaults_;
 };

@@ -14,6 +14,7 @@ std::vector<OptionSpec> learned_target_options() {
 
 LearnSettings read_target_learner(const Options& options) {
   LearnSettings settings = with_target_defaults(read_learner(options));
+  settings.points = 1;
   settings.algorithm = options.choice<Algorithm>("algo", algorithm_names);
   settings.agents = options.number<Int64>("learners", Range::counts(1, 10'000));
   if (!learns_control(settings.algorithm)) throw InputError("--algo: a Q-table needs q, sarsa or residual-q");
@@ -37,7 +38,6 @@ void refuse_unused_options(const Options& options, bool learned, Weighting weigh
 
 void report(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector<ProjectResult>& results,
             double regret_threshold, Run& run) {
-  run.write_table("results.csv", damage_table(mdp, results));
   run.print(format_summary(damage_table(mdp, results),
                            {"d", "width", "trials", "rank_min", "rel_sq_error_mean", "flip_mean", "changed_mean",
                             "regret_over_mean", "never_finish", "policy_value_median"}));
@@ -46,6 +46,21 @@ void report(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector
   run.write_table("worst_states.csv", tabulate(worst, std::identity{}));
   run.print("\nThe states that suffer most:\n" +
             format_summary({std::min<Int64>(5, std::ssize(worst)), [&](Int64 k) { return worst[k]; }}));
+}
+
+ExitStatus describe_fits(const GivenTable& subject, const std::vector<FeatureSpec>& specs,
+                         const ProjectSettings& settings, const std::optional<Learning>& learning, Run& run) {
+  const auto row = [&](const FeatureSpec& spec) {
+    std::vector<std::string> parameters;
+    for (const auto& [name, value] : spec.parameters) parameters.push_back(fmt::format("{}={}", name, value));
+    return Row{{"features", parameters.empty() ? spec.text : fmt::format("{}", fmt::join(parameters, ","))},
+               {"pairs", subject.mdp.pairs()},
+               {"trials", spec.is_random() ? Cell(settings.trials) : Cell("one a table")}};
+  };
+  run.print(format_summary(tabulate(specs, row), {}, std::ssize(specs)));
+  Forecast total = learning ? learning->forecast() : Forecast{};
+  run.print_forecast(total += forecast_project(subject.mdp, {subject.table}, specs, settings, run.executor()));
+  return ExitStatus::done;
 }
 
 ExitStatus execute_project(const Options& options, Run& run) {
@@ -72,18 +87,26 @@ ExitStatus execute_project(const Options& options, Run& run) {
     if (settings.trials < problem->job.agents)
       throw InputError("--trials: expected at least one for each of the {} learners", problem->job.agents);
     learning.emplace(*problem, run.executor());
-  } else if (options.given("env")) {
+  }
+  // A dry run times the fits on the exact table.
+  if (options.given("env") && (!learned || options.flag("dry-run"))) {
     subject.table =
         exact_table(mdp, weighting, options.optional_number("epsilon", learn_limits::share).value_or(target_epsilon));
   }
-  for (const FeatureSpec& spec : specs) run.executor().progress.expect(project_cost(mdp, spec, settings));
+  if (options.flag("dry-run")) return describe_fits(subject, specs, settings, learning, run);
+  for (const FeatureSpec& spec : specs)
+    run.executor().progress.expect(project_cost(mdp, learned ? problem->job.agents : 1, spec, settings));
   const std::vector<Plot> plots = project_plots(mdp, specs, settings.regret_threshold);
   run.open_folder({"results.csv", "worst_states.csv"}, names_of(plots));
 
-  const std::vector<QTable> tables =
-      learned ? learned_tables(*problem, *learning, weighting) : std::vector{std::move(subject.table)};
-  std::vector<ProjectResult> results;
-  for (const FeatureSpec& spec : specs) results.push_back(project(mdp, tables, spec, settings, run.executor()));
+  std::vector<QTable> tables = {std::move(subject.table)};
+  if (learned) {
+    const SettingResult learners = learning->run().front();
+    if (run.cut_short()) return ExitStatus::done;
+    tables = learned_tables(mdp, learners, weighting);
+  }
+  const std::vector<ProjectResult> results = project(mdp, tables, specs, settings, run.executor());
+  if (!run.write_results({{"results.csv", damage_table(mdp, results)}})) return ExitStatus::done;
   report(mdp, tables, results, settings.regret_threshold, run);
   run.draw(plots);
   return ExitStatus::done;
@@ -103,7 +126,7 @@ Command project_command() {
       {"weighting", "NAME", "uniform or visits (default: uniform if exact, visits if learned)"}};
   return {"project", "Fit Q-values by least squares, and see what that does to the policy",
           "qflip project --env racetrack --features rbf:d=100,width=1 --trials 1000",
-          concatenate({environment_options(), own, learned_target_options()}), execute_project};
+          concatenate({environment_options(), own, learned_target_options(), long_run_options()}), execute_project};
 }
 
 }  // namespace qflip

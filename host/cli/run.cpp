@@ -4,13 +4,26 @@
 
 #include <Eigen/Core>
 #include <boost/version.hpp>
-#include <future>
 #include <iostream>
-#include <nlohmann/json.hpp>
+#include <thread>
 
+#include "host/cli/identity.hpp"
+#include "host/runs/interruption.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
+namespace {
+
+// Before the name of a table, where a complete run has that name.
+constexpr const char* partial_prefix = "partial-";
+
+int default_threads(const Ranks& ranks) {
+  const int sharers = ranks.place().local_ranks;
+  if (sharers == 1) return usable_cores();
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / sharers, 1, usable_cores());
+}
+
+}  // namespace
 
 std::vector<OptionSpec> common_options() {
   return {{"device", "DEVICE", "auto, cpu, cuda or cuda:K", "auto"},
@@ -23,6 +36,11 @@ std::vector<OptionSpec> common_options() {
           {"config", "FILE", "Read options from a TOML or JSON file, or from a run.json"}};
 }
 
+std::vector<OptionSpec> long_run_options() {
+  return {{"resume", "", "Go on with the run in --out, or extend it with more --trials"},
+          {"dry-run", "", "Print what would run, its memory and its estimated time"}};
+}
+
 std::vector<std::string> libraries_in_use(const Device& device) {
   std::vector<std::string> libraries = {
       "g++ " __VERSION__, fmt::format("Eigen {}.{}.{}", EIGEN_WORLD_VERSION, EIGEN_MAJOR_VERSION, EIGEN_MINOR_VERSION),
@@ -31,15 +49,23 @@ std::vector<std::string> libraries_in_use(const Device& device) {
   return libraries;
 }
 
-Run::Run(std::string command, std::string command_line, const Options& options)
+Run::Run(std::string command, std::string command_line, const Options& options, const Ranks& ranks)
     : command_(std::move(command)),
       command_line_(std::move(command_line)),
       options_(options),
+      ranks_(ranks),
       seed_(options.seed()),
-      threads_(options.given("threads") ? options.number<int>("threads", Range::counts(1, 4096)) : usable_cores()),
-      quiet_(options.flag("quiet")),
+      threads_(options.optional_number<int>("threads", Range::counts(1, 4096)).value_or(default_threads(ranks))),
+      quiet_(options.flag("quiet") || !ranks.leads()),
       draws_(!options.flag("no-plots")),
-      progress_(!quiet_) {}
+      saves_(options.declares("resume") && ranks.leads()),
+      progress_(!quiet_) {
+  options.allow_only_if(options.given("out") || !options.flag("resume"), "resume", "with --out, the folder of the run");
+  if (options.flag("resume") && options.flag("overwrite")) throw InputError("give one of --resume and --overwrite");
+  if (ranks.count() > 1 && !options.declares("resume")) {
+    throw InputError("only sweep, learn and project spread over ranks; start {} as one process", command_);
+  }
+}
 
 Run::~Run() {
   // A run that stopped early leaves no empty folder under runs/.
@@ -50,7 +76,7 @@ Run::~Run() {
 }
 
 const ChosenDevice& Run::device() {
-  if (!device_) device_ = choose_device(options_.text("device"));
+  if (!device_) device_ = choose_device(options_.text("device"), ranks_.place().local_rank);
   return *device_;
 }
 
@@ -69,15 +95,83 @@ std::string Run::describe_device() {
                      chosen.reason);
 }
 
+void Run::meet_other_ranks() {
+  for (const Bytes& bytes : ranks_.gather(pack(checkpoint_.identity, describe_device()))) {
+    Identity theirs;
+    unpack(bytes, theirs, rank_devices_.emplace_back());
+    if (theirs == checkpoint_.identity) continue;
+    throw InputError("rank {} has other settings or input files than rank 0; for independent runs, set QFLIP_MPI=off",
+                     rank_devices_.size() - 1);
+  }
+}
+
+void Run::settle_earlier_run() {
+  const RunFolder& earlier = folder();
+  const std::string name = earlier.path().string();
+  if (earlier.record().is_null() || options_.flag("overwrite")) return;
+  if (!options_.flag("resume")) {
+    throw InputError("--out: {} already holds a run; name another folder, or add {}--overwrite", name,
+                     saves_ ? "--resume or " : "");
+  }
+  if (earlier.lists(checkpoint_name) && std::filesystem::exists(earlier.path() / checkpoint_name)) {
+    Checkpoint saved = Checkpoint::read(earlier.path() / checkpoint_name);
+    require_resumable(saved.identity, checkpoint_.identity, options_, name);
+    checkpoint_.stages = std::move(saved.stages);
+    folder().keep(checkpoint_name);
+  } else if (earlier.holds_complete_run()) {
+    // Starting afresh replaces its results, so they must be the ones that this run would give.
+    require_resumable(identity_on_record(earlier.record()), checkpoint_.identity, options_, name);
+  }
+}
+
 void Run::open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names) {
+  checkpoint_.identity = identity_of(command_, options_);
+  checkpoint_.settings = options_.all_given();
+  meet_other_ranks();
+  if (!ranks_.leads()) return;
+  if (saves_) {
+    for (const std::string& name : std::set(files)) files.insert(partial_prefix + name);
+    files.insert(checkpoint_name);
+  }
   for (const std::string& name : plot_names) {
     if (draws_) files.insert({name + ".gp", name + ".png", name + ".svg"});
   }
-  const std::string device_line = describe_device();
-  folder_.emplace(
-      options_.given("out") ? std::filesystem::path(options_.text("out")) : RunFolder::make_default(command_),
-      std::move(files), options_.flag("overwrite"));
-  if (!quiet_) std::cerr << "Running on " << device_line << ".\n";
+  folder_.emplace(options_.given("out") ? std::filesystem::path(options_.text("out"))
+                                        : RunFolder::make_default(command_));
+  settle_earlier_run();
+  folder().plan(std::move(files), describe());
+  checkpoint_.store = [this](const Bytes& bytes) {
+    folder().add(checkpoint_name, [&](std::ostream& out) { out << bytes; });
+  };
+  if (quiet_) return;
+  for (int rank = 0; rank < ranks_.count(); ++rank) {
+    std::cerr << fmt::format("{} on {}.\n", ranks_.count() == 1 ? "Running" : fmt::format("Rank {} runs", rank),
+                             rank_devices_[rank]);
+  }
+  if (options_.flag("resume"))
+    std::cerr << (checkpoint_.stages.empty() ? "Nothing is saved yet, so this starts afresh.\n" : "Resuming.\n");
+}
+
+bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables) {
+  if (!ranks_.leads()) return false;
+  if (!cut_short()) {
+    for (const auto& [file, table] : tables) write_table(file, table);
+    return true;
+  }
+  const bool beside_complete_run = folder().holds_complete_run();
+  for (const auto& [file, table] : tables) {
+    if (table.rows == 0) continue;
+    const Table marked{table.rows, [&](Int64 index) {
+                         Row row = table.row(index);
+                         row.emplace_back("partial", 1);
+                         return row;
+                       }};
+    const std::string name = (beside_complete_run ? partial_prefix : "") + file;
+    if (partial_results_.empty()) partial_results_ = name;
+    if (!beside_complete_run) write_table(name, marked);
+    if (beside_complete_run) folder().add(name, [&](std::ostream& out) { write_csv(out, marked); });
+  }
+  return false;
 }
 
 void Run::write_table(const std::string& file, const Table& table) {
@@ -86,23 +180,17 @@ void Run::write_table(const std::string& file, const Table& table) {
 }
 
 void Run::draw(const std::vector<Plot>& plots) {
-  if (!draws_) return;
-  std::vector<std::future<bool>> drawings;
   for (const Plot& plot : plots) {
-    folder().write(plot.name + ".gp", [&](std::ostream& out) { out << gnuplot_script(plot); });
-    drawings.push_back(std::async(std::launch::async, run_gnuplot, folder().path() / (plot.name + ".gp")));
+    plots_.push_back(
+        {{"name", plot.name}, {"width", plot.width}, {"height", plot.height}, {"commands", plot.commands}});
+    if (draws_) folder().write(plot.name + ".gp", [&](std::ostream& out) { out << gnuplot_script(plot); });
   }
-  bool installed = true;
-  for (std::future<bool>& drawing : drawings) {
-    try {
-      installed = drawing.get();
-    } catch (const std::runtime_error& error) {
-      plot_failure_ = error.what();  // reported once the run is on record
+  try {
+    if (draws_ && !run_gnuplot(folder().path(), names_of(plots))) {
+      std::cerr << "qflip: the tables and the .gp scripts are written but not drawn: " << gnuplot_missing << ".\n";
     }
-  }
-  if (!installed) {
-    std::cerr << "qflip: gnuplot is missing, so the tables and the .gp scripts are written but not drawn. Install it "
-                 "with `sudo apt-get install gnuplot-nox`.\n";
+  } catch (const std::runtime_error& error) {
+    plot_failure_ = error.what();  // reported once the run is on record
   }
 }
 
@@ -111,23 +199,54 @@ void Run::print(const std::string& text) {
   if (!quiet_) std::cout << text << std::flush;
 }
 
+void Run::print_forecast(Forecast forecast, bool upper_bound) {
+  print(fmt::format("On {}{}:\n  memory  {:.3g} MB for the trials in flight\n  time    {} {}\n",
+                    ranks_.count() > 1 ? fmt::format("{} ranks like ", ranks_.count()) : "", describe_device(),
+                    static_cast<double>(forecast.bytes) / 1e6, upper_bound ? "at most about" : "about",
+                    describe_time(forecast.seconds)));
+}
+
+Json Run::describe() {
+  std::map<std::string, std::string> settings = options_.all_given();
+  for (const char* about_this_call : {"out", "overwrite", "config", "quiet", "resume", "dry-run"})
+    settings.erase(about_this_call);
+  Json description = {{"version", version},
+                      {"commit", commit},
+                      {"command", command_},
+                      {"command_line", command_line_},
+                      {"settings", settings},
+                      {"defaults", options_.defaults()},
+                      {"inputs", input_files(options_)},
+                      {"seed", seed_},
+                      {"device", {{"id", device().id}, {"name", device().name}, {"threads", threads_}}},
+                      {"libraries", libraries_in_use(*device().device)}};
+  if (ranks_.count() > 1) description["ranks"] = rank_devices_;
+  return description;
+}
+
 void Run::finish() {
   if (!folder_) return;
-  std::map<std::string, std::string> settings = options_.all_given();
-  for (const char* about_this_call : {"out", "overwrite", "config", "quiet"}) settings.erase(about_this_call);
-  folder_->finish({{"version", version},
-                   {"commit", commit},
-                   {"command", command_},
-                   {"command_line", command_line_},
-                   {"settings", settings},
-                   {"defaults", options_.defaults()},
-                   {"seed", seed_},
-                   {"device", {{"id", device().id}, {"name", device().name}, {"threads", threads_}}},
-                   {"libraries", libraries_in_use(*device().device)},
-                   {"finished", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-                   {"wall_seconds", seconds()}});
-  if (!plot_failure_.empty()) throw std::runtime_error(plot_failure_);
-  print(fmt::format("Wrote {} in {:.3g} s.\n", folder_->path().string(), seconds()));
+  progress_.clear();
+  const std::string name = folder_->path().string();
+  Json description = describe();
+  if (cut_short()) {
+    description["partial"] = true;
+    if (!partial_results_.empty() && !folder_->holds_complete_run()) folder_->finish(description, false);
+    if (!partial_results_.empty())
+      std::cerr << fmt::format("Wrote partial results to {}/{}.\n", name, partial_results_);
+    if (!checkpoint_.stages.empty())
+      std::cerr << fmt::format("To go on, run: qflip {} --resume --out {}\n", command_, shell_word(name));
+    throw_if_interrupted();
+  }
+  description.update(Json{{"finished", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+                          {"wall_seconds", seconds()},
+                          {"plots", plots_}});
+  folder_->finish(description, true);
+  if (!plot_failure_.empty()) {
+    throw_if_interrupted();  // Ctrl-C reaches gnuplot too
+    throw std::runtime_error(plot_failure_);
+  }
+  print(fmt::format("Wrote {} in {:.3g} s.\n", name, seconds()));
 }
 
 }  // namespace qflip

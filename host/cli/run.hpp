@@ -7,19 +7,22 @@
 #include "host/devices/devices.hpp"
 #include "host/report/gnuplot.hpp"
 #include "host/report/table.hpp"
+#include "host/runs/forecast.hpp"
 #include "host/runs/run_folder.hpp"
-#include "host/runs/scheduler.hpp"
 
 namespace qflip {
 
 std::vector<OptionSpec> common_options();
+
+// For the commands that save their progress, and spread over ranks.
+std::vector<OptionSpec> long_run_options();
 
 // The libraries built into the program, then those of the device.
 std::vector<std::string> libraries_in_use(const Device& device);
 
 class Run {
  public:
-  Run(std::string command, std::string command_line, const Options& options);
+  Run(std::string command, std::string command_line, const Options& options, const Ranks& ranks);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -28,7 +31,7 @@ class Run {
   const ChosenDevice& device();
   // For a command that has no GPU code. Refuses a request for one.
   void use_cpu(const std::string& reason);
-  Executor executor() { return {*device().device, threads_, progress_}; }
+  Executor executor() { return {*device().device, threads_, progress_, ranks_, saves_ ? &checkpoint_ : nullptr}; }
   [[nodiscard]] std::string describe_device();
   [[nodiscard]] const std::string& command_line() const { return command_line_; }
   [[nodiscard]] double seconds() const { return seconds_since(start_); }
@@ -37,27 +40,44 @@ class Run {
   void open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names);
   RunFolder& folder() { return folder_.value(); }
 
+  // Call this after the work. False if there is nothing more to do: on another rank than the leader, or after an
+  // interruption, which has the `tables` so far written as partial.
+  [[nodiscard]] bool write_results(const std::vector<std::pair<std::string, Table>>& tables);
+  [[nodiscard]] bool cut_short() const { return checkpoint_.cut_short; }
+
   void write_table(const std::string& file, const Table& table);
   void draw(const std::vector<Plot>& plots);
 
   // To standard output, unless --quiet.
   void print(const std::string& text);
 
-  // Writes run.json.
+  // For --dry-run, after the list of what would run.
+  void print_forecast(Forecast forecast, bool upper_bound = false);
+
+  // Writes run.json. Throws Interrupted if the work was cut short.
   void finish();
 
  private:
+  void meet_other_ranks();
+  void settle_earlier_run();
+  [[nodiscard]] Json describe();
   std::string command_;
   std::string command_line_;
   const Options& options_;
+  const Ranks& ranks_;
   Uint64 seed_;
   int threads_;
   bool quiet_;
   bool draws_;
+  bool saves_;
   Clock::time_point start_ = Clock::now();
   Progress progress_;
   std::optional<ChosenDevice> device_;
   std::optional<RunFolder> folder_;
+  Checkpoint checkpoint_;
+  std::vector<std::string> rank_devices_;
+  Json plots_ = Json::array();
+  std::string partial_results_;
   std::string plot_failure_;
 };
 

@@ -34,10 +34,24 @@ SweepSettings read_sweep_settings(const Options& options) {
       .sizes = options.list<int>("n", sweep_limits::n),
       .ratios = options.list("ratio", sweep_limits::ratio),
       .dimensions = options.list<int>("d", sweep_limits::d),
-      .trials = options.number<Int64>("trials", sweep_limits::trials)};
+      .trials = options.number<Int64>("trials", sweep_limits::trials),
+      .target_se = options.optional_number("target-se", sweep_limits::target_se)};
   options.allow_only_if(settings.model.basis == Basis::sparse, "density", "with --basis sparse");
   read_q(options, settings);
   return settings;
+}
+
+ExitStatus describe_sweep(const Sweep& sweep, const SweepSettings& settings, Run& run) {
+  const auto cells = sweep.cells();
+  const auto row = [&](const std::array<Int64, 3>& cell) {
+    return Row{{"n", cell[0]},
+               {"d", cell[1]},
+               {"trials", settings.trials},
+               {"mb_a_worker", std::ceil(static_cast<double>(cell[2]) / 1e5) / 10}};
+  };
+  run.print(format_summary(tabulate(cells, row), {}, std::ssize(cells)) + fmt::format("Cells: {}. ", cells.size()));
+  run.print_forecast(sweep.forecast(), settings.target_se.has_value());
+  return ExitStatus::done;
 }
 
 ExitStatus execute_sweep(const Options& options, Run& run) {
@@ -45,39 +59,51 @@ ExitStatus execute_sweep(const Options& options, Run& run) {
   const bool has_bins = settings.model.ratio_bins > 0;
   const std::vector<Plot> plots = sweep_plots(settings);
   const Sweep sweep(settings, run.executor());
+  if (options.flag("dry-run")) return describe_sweep(sweep, settings, run);
   std::set<std::string> files = {"results.csv"};
   if (has_bins) files.insert("by_ratio.csv");
   run.open_folder(files, names_of(plots));
 
   const SweepResult result = sweep.run();
-  run.write_table("results.csv", cell_table(result));
-  if (has_bins) run.write_table("by_ratio.csv", bin_table(result));
+  std::vector<std::pair<std::string, Table>> tables = {{"results.csv", cell_table(result)}};
+  if (has_bins) tables.emplace_back("by_ratio.csv", bin_table(result));
+  if (!run.write_results(tables)) return ExitStatus::done;
   run.draw(plots);
   std::vector<std::string> shown = {
       "n", "d", "flip_mean", "flip_se", "flip_limit", "rel_sq_error_mean", "best_kept_mean"};
   if (settings.model.discrete()) shown.insert(shown.end(), {"tied_mean", "rank_deficient"});
+  if (settings.target_se) shown.emplace_back("trials");
   run.print(format_summary(cell_table(result), shown));
+  const Int64 capped = std::ranges::count_if(result.cells, [&](const SweepCell& cell) {
+    return settings.target_se && !(cell.flip.se.value_or(INFINITY) < *settings.target_se);
+  });
+  if (capped > 0) {
+    run.print(fmt::format("{} of {} cells reached --trials before --target-se; --resume with more goes on.\n", capped,
+                          result.cells.size()));
+  }
   return ExitStatus::done;
 }
 
 }  // namespace
 
 Command sweep_command() {
-  return {"sweep",
-          "Count the pairs of values whose order flips under a random projection",
-          "qflip sweep --n 300:600:60 --ratio 0.05:0.95:0.05 --trials 1000",
-          {{"n", "LIST", "Entries of q, as a,b,c or first:last:step"},
-           {"ratio", "LIST", "Values of d/N; d is rounded to the nearest whole number"},
-           {"d", "LIST", "Numbers of bases, instead of --ratio"},
-           {"trials", "T", "Trials for each N and d", "1000"},
-           {"method", "NAME", "lstsq solves each problem; sample draws from its exact distribution", "lstsq"},
-           {"basis", "NAME", "gaussian, rademacher, uniform or sparse", "gaussian"},
-           {"density", "P", "The share of non-zeros in a sparse basis", "0.1"},
-           {"intercept", "", "Make the first basis the constant"},
-           {"q", "NAME|FILE", "uniform, normal, exponential, or a CSV or .npy file of N values", "uniform"},
-           {"by-ratio", "BINS", "Also count flips by the ratio of the two values, into by_ratio.csv"},
-           {"actions", "K", "Take each K entries as one state, and count the best actions kept"}},
-          execute_sweep};
+  return {
+      "sweep", "Count the pairs of values whose order flips under a random projection",
+      "qflip sweep --n 300:600:60 --ratio 0.05:0.95:0.05 --trials 1000",
+      concatenate({{{"n", "LIST", "Entries of q, as a,b,c or first:last:step"},
+                    {"ratio", "LIST", "Values of d/N; d is rounded to the nearest whole number"},
+                    {"d", "LIST", "Numbers of bases, instead of --ratio"},
+                    {"trials", "T", "Trials for each N and d", "1000"},
+                    {"target-se", "X", "Stop each cell once flip_se is below X; --trials is then the cap"},
+                    {"method", "NAME", "lstsq solves each problem; sample draws from its exact distribution", "lstsq"},
+                    {"basis", "NAME", "gaussian, rademacher, uniform or sparse", "gaussian"},
+                    {"density", "P", "The share of non-zeros in a sparse basis", "0.1"},
+                    {"intercept", "", "Make the first basis the constant"},
+                    {"q", "NAME|FILE", "uniform, normal, exponential, or a CSV or .npy file of N values", "uniform"},
+                    {"by-ratio", "BINS", "Also count flips by the ratio of the two values, into by_ratio.csv"},
+                    {"actions", "K", "Take each K entries as one state, and count the best actions kept"}},
+                   long_run_options()}),
+      execute_sweep};
 }
 
 }  // namespace qflip

@@ -1,10 +1,8 @@
 #include "host/devices/devices.hpp"
 
-#include <dlfcn.h>
-
-#include <filesystem>
 #include <fstream>
 
+#include "host/devices/modules.hpp"
 #include "host/errors.hpp"
 #include "host/input/text.hpp"
 #include "kernels/cpu/dispatch.hpp"
@@ -13,19 +11,16 @@
 namespace qflip {
 namespace {
 
-// The module stays loaded, because its devices and exceptions may live as long as the program.
 template <class Function>
 Function* cuda_function(const char* name) {
   // Looking for the driver first spares a machine without one the loading of cuBLAS and cuSOLVER.
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) throw std::runtime_error("no NVIDIA driver is installed");
-  const auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename("libqflip_cuda.so");
-  if (!std::filesystem::exists(path)) {
-    throw std::runtime_error(path.string() + " is missing; install the CUDA toolkit and build again");
+  try {
+    return module_function<Function>("libqflip_cuda.so", name);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(
+        fmt::format("the CUDA module needs the CUDA toolkit, to build and to load ({})", error.what()));
   }
-  void* module = dlopen(path.c_str(), RTLD_NOW);
-  void* function = module == nullptr ? nullptr : dlsym(module, name);
-  if (function == nullptr) throw std::runtime_error(dlerror());
-  return reinterpret_cast<Function*>(function);
 }
 
 std::string processor_name() {
@@ -49,11 +44,12 @@ ChosenDevice choose_gpu(int index, std::string reason) {
 }
 
 // A GPU may be busy in exclusive mode, or too old for the build or its driver.
-ChosenDevice choose_automatically(const GpuSurvey& gpus) {
+ChosenDevice choose_automatically(const GpuSurvey& gpus, int turn) {
   std::string obstacle = gpus.why_none;
   for (int index = 0; index < gpus.count; ++index) {
     try {
-      return choose_gpu(index, "it is the first usable GPU");
+      return choose_gpu((turn + index) % gpus.count,
+                        turn == 0 ? "it is the first usable GPU" : "it is this rank's GPU");
     } catch (const std::runtime_error& error) {
       obstacle = error.what();
     }
@@ -78,15 +74,16 @@ std::unique_ptr<Device> open_gpu(int index) {
 
 std::unique_ptr<Device> open_cpu() { return std::move(cpu::open_devices().front()); }
 
-ChosenDevice choose_device(const std::string& request) {
+ChosenDevice choose_device(const std::string& request, int turn) {
   if (request == "cpu") return choose_cpu("");
   if (request != "auto" && request != "cuda" && !request.starts_with("cuda:")) {
     throw InputError("--device: expected auto, cpu, cuda or cuda:K, but got {}", quote(request));
   }
   const GpuSurvey gpus = survey_gpus();
-  if (request == "auto") return choose_automatically(gpus);
+  if (request == "auto") return choose_automatically(gpus, turn);
   if (gpus.count == 0) throw InputError("--device {}: {}; use --device cpu or auto", request, gpus.why_none);
-  const std::string index = request == "cuda" ? "0" : request.substr(request.find(':') + 1);
+  const std::string index =
+      request == "cuda" ? std::to_string(turn % gpus.count) : request.substr(request.find(':') + 1);
   return choose_gpu(static_cast<int>(parse_number("--device cuda:K", index, Range::counts(0, gpus.count - 1))), "");
 }
 

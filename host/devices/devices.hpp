@@ -30,6 +30,7 @@ struct ChosenDevice {
 };
 
 // `request` is auto, cpu, cuda or cuda:K. Only auto settles for the CPU when there is no GPU.
-ChosenDevice choose_device(const std::string& request);
+// The ranks of one machine take its GPUs in `turn`.
+ChosenDevice choose_device(const std::string& request, int turn = 0);
 
 }  // namespace qflip

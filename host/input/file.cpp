@@ -4,11 +4,20 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <system_error>
 
+#include "host/checksum.hpp"
 #include "host/errors.hpp"
 
 namespace qflip {
+namespace {
+
+std::mutex checksums_mutex;
+std::map<std::filesystem::path, Uint64> checksums_read;
+
+}  // namespace
 
 std::string read_file(const std::filesystem::path& path) {
   std::ifstream stream(path, std::ios::binary);
@@ -25,7 +34,14 @@ std::string read_file(const std::filesystem::path& path) {
     content.append(block.data(), static_cast<std::size_t>(stream.gcount()));
   }
   if (!stream.eof()) throw InputError("{}: cannot be read: {}", path.string(), std::generic_category().message(errno));
+  const std::scoped_lock lock(checksums_mutex);
+  checksums_read[path] = checksum(content);
   return content;
+}
+
+std::optional<Uint64> checksum_when_read(const std::filesystem::path& path) {
+  const std::scoped_lock lock(checksums_mutex);
+  return checksums_read.contains(path) ? std::optional(checksums_read[path]) : std::nullopt;
 }
 
 Lines::Lines(std::string_view text, const std::string& source) : rest_(text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,9 @@ inline constexpr std::size_t most_file_bytes = std::size_t{4} << 30;
 
 // Throws an InputError if the file cannot be read, or is larger than most_file_bytes.
 std::string read_file(const std::filesystem::path& path);
+
+// Of what read_file last got from there, if anything. A pipe could not be read again to find it.
+std::optional<std::uint64_t> checksum_when_read(const std::filesystem::path& path);
 
 // The lines of a UTF-8 text, whichever way they end.
 class Lines {

@@ -6,30 +6,57 @@
 #include "host/doctor/landscape_checks.hpp"
 #include "host/exact/chain.hpp"
 #include "host/runs/interruption.hpp"
+#include "host/runs/workload.hpp"
 
 namespace qflip {
 namespace {
 
-std::vector<LocalMinimum> descend_from_each(const ErrorSurface& surface, Int64 starts, const Executor& executor) {
-  const LandscapeJob& job = surface.job();
-  const BatchPlan plan = executor.device.plan_landscape(job, starts);
-  const int workers = count_workers(executor, plan, starts, "one descent", "use fewer features");
-  if (executor.device.info().is_gpu) require_passing(executor.device, quick_landscape_check());
-  const double cost = 1000.0 * job.pairs * (job.columns + 8);
-  executor.progress.expect(cost * static_cast<double>(starts));
-  std::vector<LocalMinimum> ends(starts);
-  run_workers(workers, starts, plan.capacity, [&](ChunkQueue& queue) {
-    const auto engine = executor.device.landscape_engine(job, plan.capacity);
-    queue.drain_batches([&](Chunk batch) {
-      const Descents descents = engine->run(batch.first, static_cast<int>(batch.count), throw_if_interrupted);
-      for (Int64 k = 0; k < batch.count; ++k) {
-        ends[batch.first + k] = {
-            descents.errors[k], 1, 0,
-            surface.from_engine(std::span(descents.weights).subspan(k * job.columns, job.columns))};
+struct DescentWork final : Workload {
+  Device& device;
+  const LandscapeJob& job;
+  Descents all;
+
+  DescentWork(Device& on, const LandscapeJob& asked, Int64 starts) : device(on), job(asked) {
+    tasks = {{starts, 1000.0 * job.pairs * (job.columns + 8), device.plan_landscape(job, starts)}};
+    all.errors.resize(starts);
+    all.weights.resize(starts * job.columns);
+  }
+
+  Worker open(Int64 /*task*/) override {
+    const int capacity = tasks[0].plan.capacity;
+    return [capacity, engine = std::shared_ptr(device.landscape_engine(job, capacity))](Chunk chunk, auto&) {
+      Descents ends;
+      for (Int64 done = 0; done < chunk.count; done += capacity) {
+        const int starts = static_cast<int>(std::min<Int64>(capacity, chunk.count - done));
+        const Descents batch = engine->run(chunk.first + done, starts, throw_if_interrupted);
+        ends.errors.insert(ends.errors.end(), batch.errors.begin(), batch.errors.end());
+        ends.weights.insert(ends.weights.end(), batch.weights.begin(), batch.weights.end());
       }
-      executor.progress.advance(cost * static_cast<double>(batch.count));
-    });
-  });
+      return pack(ends.errors, ends.weights);
+    };
+  }
+
+  void merge(Chunk chunk, std::string_view tallies) override {
+    Descents ends;
+    unpack(tallies, ends.errors, ends.weights);
+    std::ranges::copy(ends.errors, all.errors.begin() + chunk.first);
+    std::ranges::copy(ends.weights, all.weights.begin() + chunk.first * job.columns);
+  }
+
+  void transfer_tallies(Archive& archive) override { archive(all.errors, all.weights); }
+};
+
+std::vector<LocalMinimum> descend_from_each(const ErrorSurface& surface, Int64 starts, const Executor& executor) {
+  DescentWork work(executor.device, surface.job(), starts);
+  require_memory(executor, work.tasks[0].plan.bytes, "one descent", "use fewer features");
+  if (executor.device.info().is_gpu) require_passing(executor.device, quick_landscape_check());
+  executor.progress.expect(work.pending_cost());
+  carry_out(work, executor, "descents");
+  const int columns = surface.job().columns;
+  std::vector<LocalMinimum> ends;
+  for (Int64 k = 0; k < starts; ++k)
+    ends.push_back(
+        {work.all.errors[k], 1, 0, surface.from_engine(std::span(work.all.weights).subspan(k * columns, columns))});
   return ends;
 }
 

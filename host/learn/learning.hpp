@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/learn/problem.hpp"
-#include "host/runs/scheduler.hpp"
+#include "host/runs/forecast.hpp"
 
 namespace qflip {
 
@@ -19,10 +19,23 @@ struct GreedyTally {
   }
 };
 
+struct LearnedTable {
+  std::vector<double> weights;
+  std::vector<double> visits;
+
+  void transfer(Archive& archive) { archive(weights, visits); }
+};
+
 struct SettingResult {
+  Int64 agents = 0;
   std::vector<PointTally> points;
-  std::vector<GreedyTally> greedy;  // by point, for control
-  std::vector<Spread> weights;      // as the engine lays them out, and as costs
+  std::vector<GreedyTally> greedy;   // by point, for control
+  std::vector<Spread> weights;       // as the engine lays them out, and as costs
+  std::vector<LearnedTable> tables;  // if they are kept: of the learners that have not diverged, in order
+
+  // Floating-point moments, so the order matters to the last bits.
+  void append(SettingResult later);
+  void transfer(Archive& archive) { archive(agents, points, greedy, weights, tables); }
 };
 
 // Refers to the problem and to the weights.
@@ -36,18 +49,13 @@ class Learning {
   // Refers to the problem. Throws an InputError if one learner does not fit in memory.
   Learning(const LearnProblem& problem, const Executor& executor);
 
-  // If given, `at_end` sees each learner that has not diverged, from any thread, in place of the greedy evaluations.
-  [[nodiscard]] std::vector<SettingResult> run(const std::function<void(const LearnerSnapshot&)>& at_end = {}) const;
+  // By setting. If it is cut short, settings have fewer agents, or none.
+  [[nodiscard]] std::vector<SettingResult> run() const;
+  [[nodiscard]] Forecast forecast() const;
 
  private:
-  [[nodiscard]] Int64 wave_count() const;
-  [[nodiscard]] Wave wave_at(Int64 index) const;
-
   const LearnProblem& problem_;
   Executor executor_;
-  WavePlan plan_;
-  int workers_;
-  double step_cost_;
 };
 
 }  // namespace qflip

@@ -22,6 +22,14 @@ Cell shown_mean_of(const Mdp& mdp, const Spread& spread) {
   return spread.count > 0 ? Cell(mdp.shown(spread.mean)) : Cell();
 }
 
+std::vector<Int64> settings_with_agents(const std::vector<SettingResult>& results) {
+  std::vector<Int64> settings;
+  for (Int64 setting = 0; setting < std::ssize(results); ++setting) {
+    if (results[setting].agents > 0) settings.push_back(setting);
+  }
+  return settings;
+}
+
 // A weight as the user knows it. The engine pads dense rows, and LSTD leaves dependent features at zero.
 Spread weight_at(const LearnProblem& problem, const SettingResult& result, int feature) {
   const FeatureTable& features = problem.job.features;
@@ -44,16 +52,17 @@ Table curve_table(const LearnProblem& problem, const std::vector<SettingResult>&
   const LearnJob& job = problem.job;
   const Int64 points = std::ssize(job.points);
   const bool can_end = problem.mdp.can_end();
-  return {std::ssize(results) * points, [&, points, can_end](Int64 index) {
-            const Int64 setting = index / points;
+  const std::vector<Int64> settings = settings_with_agents(results);
+  return {std::ssize(settings) * points, [&, settings, points, can_end](Int64 index) {
+            const Int64 setting = settings[index / points];
             const PointTally& tally = results[setting].points[index % points];
             const int fixed_point = job.settings[setting].fixed_point;
             Row row = {{"algo", std::string(algorithm_names[static_cast<int>(job.algorithm)])},
                        {"alpha", alpha_cell(problem, setting)},
                        {"lambda", lambda_cell(problem, setting)},
                        {"at", job.points[index % points]},
-                       {"agents", job.agents},
-                       {"diverged", job.agents - static_cast<Int64>(tally.rmse.count)},
+                       {"agents", results[setting].agents},
+                       {"diverged", results[setting].agents - static_cast<Int64>(tally.rmse.count)},
                        {"rmse_mean", mean_of(tally.rmse)},
                        {"rmse_se", standard_error(tally.rmse)},
                        {"rmse_best", problem.rmse_best},
@@ -81,8 +90,9 @@ Table curve_table(const LearnProblem& problem, const std::vector<SettingResult>&
 Table weight_table(const LearnProblem& problem, const std::vector<SettingResult>& results) {
   const int hidden = problem.settings.hidden;
   const Int64 count = hidden > 0 ? (problem.feature_count + 2) * hidden + 1 : problem.feature_count;
-  return {std::ssize(results) * count, [&, count](Int64 index) {
-            const Int64 setting = index / count;
+  const std::vector<Int64> settings = settings_with_agents(results);
+  return {std::ssize(settings) * count, [&, settings, count](Int64 index) {
+            const Int64 setting = settings[index / count];
             const Spread weight = weight_at(problem, results[setting], static_cast<int>(index % count));
             return Row{{"alpha", alpha_cell(problem, setting)},
                        {"lambda", lambda_cell(problem, setting)},

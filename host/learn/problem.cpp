@@ -201,7 +201,7 @@ LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
   }
   choose_step_sizes(*this, scale);
   job.rules.counts_visits =
-      job.features.kind == FeatureKind::tabular && (job.rules.alpha_decay > 0 || settings.counts_visits);
+      job.features.kind == FeatureKind::tabular && (job.rules.alpha_decay > 0 || settings.keeps_tables);
   job.probes = targets;
   if (settings.hidden == 0) add_linear_answers(chain, visits.shares, *this);
 }

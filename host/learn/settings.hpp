@@ -40,7 +40,7 @@ struct LearnSettings {
   std::vector<double> lambdas = {0};
   std::optional<double> alpha_decay;
   bool average = false;
-  bool counts_visits = false;  // even where the step does not depend on them
+  bool keeps_tables = false;  // each learner's final weights and visits
   bool iid = false;
   int hidden = 0;
   int replay = 0;

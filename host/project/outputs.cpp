@@ -82,7 +82,12 @@ Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results) {
        {"all_kept", "all_kept_se"},
        {"never_finish", "never_finish_se"},
        {"may_not_finish", "may_not_finish_se"}}};
-  return {std::ssize(results), [&mdp, &results, can_end = mdp.can_end()](Int64 setting) {
+  std::vector<Int64> settings;
+  for (Int64 setting = 0; setting < std::ssize(results); ++setting) {
+    if (results[setting].trials > 0) settings.push_back(setting);
+  }
+  return {std::ssize(settings), [&mdp, &results, settings, can_end = mdp.can_end()](Int64 index) {
+            const Int64 setting = settings[index];
             const ProjectResult& result = results[setting];
             Row row = {{"d", result.d}, {"trials", result.trials}, {"rank_min", result.rank_min}};
             const bool evaluated = !mdp.starts.empty();

@@ -1,110 +1,134 @@
 #include "host/project/projector.hpp"
 
-#include <map>
-
 #include "host/doctor/fit_checks.hpp"
 #include "host/features/features.hpp"
+#include "host/project/damage_tally.hpp"
 #include "host/project/random_fits.hpp"
-#include "host/runs/interruption.hpp"
 
 namespace qflip {
 namespace {
 
-// Holds one entry for each run of values that agree to 2⁻¹⁴, so its size does not grow with the trials.
-class MedianFinder {
+Int64 trials_of(const FeatureSpec& spec, Int64 tables, const ProjectSettings& settings) {
+  return spec.is_random() ? settings.trials : tables;
+}
+
+// A fixed family's size is known only once it is built, so it counts as this many dense columns.
+constexpr Int64 assumed_columns = 2000;
+
+double fit_cost(const Mdp& mdp, const FeatureSpec& spec) {
+  return 500 + mdp.pairs() * (spec.is_random() ? 20 + spec.count("d", 1, most_weights) / 2.0 : assumed_columns);
+}
+
+// What the workers on one family share.
+struct Fitter {
+  std::optional<RandomFits> random;
+  FeatureTable fixed;
+};
+
+// A task for each family. On a GPU one engine fits, and all the threads go through its batches. On the CPU each thread
+// does both.
+class ProjectWork final : public Workload {
  public:
-  void add(double value) {
-    const double key = std::bit_cast<double>(std::bit_cast<Uint64>(value) >> 38 << 38);
-    Bucket& bucket = buckets_.try_emplace(key, Bucket{value, 0}).first->second;
-    bucket = {std::min(bucket.least, value), bucket.count + 1};
-    ++count_;
+  ProjectWork(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector<FeatureSpec>& specs,
+              const ProjectSettings& settings, const Executor& executor)
+      : mdp_(mdp),
+        tables_(tables),
+        specs_(specs),
+        settings_(settings),
+        device_(executor.device),
+        threads_(device_.info().is_gpu ? executor.threads : 1),
+        fitters_(specs.size()),
+        families_(specs.size()) {
+    for (const QTable& table : tables) meters_.emplace_back(mdp, table, settings.regret_threshold);
+    for (Int64 task = 0; task < std::ssize(specs); ++task) {
+      const Int64 trials = trials_of(specs[task], std::ssize(tables), settings);
+      BatchPlan plan{threads_, 16 * std::min<Int64>(mdp.pairs() * assumed_columns, most_feature_entries)};
+      if (uses_engine(task)) {
+        plan = device_.plan_fits(fitter_for(task)->random->job(), divide_up<Int64>(trials, executor.ranks.count()));
+        require_memory(executor, plan.bytes, "one fit", "use fewer features");
+      }
+      tasks.push_back({trials, fit_cost(mdp, specs[task]), plan});
+    }
   }
 
-  [[nodiscard]] double median() const { return (at((count_ - 1) / 2) + at(count_ / 2)) / 2; }
+  Worker open(Int64 task) override {
+    const std::shared_ptr<const Fitter> fitter = fitter_for(task);
+    const int capacity = tasks[task].plan.capacity;
+    const std::shared_ptr engine = uses_engine(task) ? device_.fit_engine(fitter->random->job(), capacity) : nullptr;
+    return [=, this](Chunk chunk, auto& report) {
+      const auto& [random, fixed] = *fitter;
+      FamilyTally tally{random ? random->job().columns : Int64{fixed.blocks()} * fixed.columns};
+      std::mutex mutex;
+      for (Int64 first = chunk.first, end = first + chunk.count; first < end; first += capacity) {
+        const int count = static_cast<int>(std::min<Int64>(capacity, end - first));
+        const FitBatch batch = engine ? fitter->random->run(*engine, first, count) : FitBatch{};
+        for_each_in_parallel(threads_, count, [&](Int64 k) {
+          if (!engine || batch.solved[k] == 0) report(0);  // a slow fit, so look for an interruption first
+          const Int64 table = (first + k) % std::ssize(tables_);
+          Fit fit = engine ? fitter->random->fit_of(batch, first, static_cast<int>(k))
+                           : (fitter->random ? fitter->random->reference(first + k)
+                                             : fit_by_svd(mdp_, fitter->fixed, tables_[table]));
+          const Damage damage = meters_[table].measure(fit.q);
+          const std::scoped_lock lock(mutex);
+          tally.damage.add(table, damage, fit.rank);
+          if (tasks[chunk.task].units == 1) tally.damage.keep_fit(std::move(fit.q));
+        });
+      }
+      return pack(tally);
+    };
+  }
+
+  void merge(Chunk chunk, std::string_view tallies) override {
+    FamilyTally added;
+    unpack(tallies, added);
+    families_[chunk.task].d = added.d;
+    families_[chunk.task].damage += added.damage;
+  }
+
+  void transfer_tallies(Archive& archive) override { archive(families_); }
+
+  [[nodiscard]] std::vector<ProjectResult> results() const {
+    std::vector<ProjectResult> results;
+    for (std::size_t task = 0; task < specs_.size(); ++task)
+      families_[task].damage.summarise(results.emplace_back(ProjectResult{specs_[task], families_[task].d}));
+    return results;
+  }
+
+  [[nodiscard]] bool uses_engine(Int64 task) const { return specs_[task].is_random() && !settings_.by_svd; }
 
  private:
-  struct Bucket {
-    double least;
-    Int64 count;
+  struct FamilyTally {
+    Int64 d = 0;
+    DamageTally damage;
+
+    void transfer(Archive& archive) { archive(d, damage); }
   };
 
-  [[nodiscard]] double at(Int64 place) const {
-    auto entry = buckets_.begin();
-    for (; place >= entry->second.count; ++entry) place -= entry->second.count;
-    return entry->second.least;
-  }
-
-  std::map<double, Bucket> buckets_;
-  Int64 count_ = 0;
-};
-
-// Any thread may add a trial, and the order does not matter.
-class DamageTally {
- public:
-  DamageTally(const Mdp& mdp, const std::vector<QTable>& tables, double regret_threshold, ProjectResult& result)
-      : moments_(tables.size()), counts_(tables.size()), result_(result) {
-    for (const QTable& table : tables) meters_.emplace_back(mdp, table, regret_threshold);
-  }
-
-  void add(Int64 trial, const Fit& fit) {
-    throw_if_interrupted();
-    const std::size_t table = trial % meters_.size();
-    const Damage damage = meters_[table].measure(fit.q);
+  // It lasts only while some worker is on that family.
+  std::shared_ptr<const Fitter> fitter_for(Int64 task) {
     const std::scoped_lock lock(mutex_);
-    for (int k = 0; k < measure_count; ++k) {
-      const Uint128 units = to_share_units(damage.shares[k]);
-      moments_[table][k] += {units, units * units};
+    if (auto held = fitters_[task].lock()) return held;
+    const auto fitter = std::make_shared<Fitter>();
+    if (specs_[task].is_random()) {
+      fitter->random.emplace(mdp_, tables_, specs_[task], settings_.seed);
+    } else {
+      fitter->fixed = make_features(mdp_, specs_[task], Domain::pairs, settings_.seed);
     }
-    ++counts_[table];
-    values_.add(damage.policy_value);
-    result_.rank_min = std::min(result_.rank_min, fit.rank);
-    if (result_.trials == 1) result_.only_fit = fit.q;
+    fitters_[task] = fitter;
+    return fitter;
   }
 
-  void finish() {
-    result_.policy_value_median = values_.median();
-    for (int k = 0; k < measure_count; ++k) {
-      Spread between;
-      for (std::size_t table = 0; table < counts_.size(); ++table) {
-        result_.estimates[k] = estimate_mean(moments_[table][k], counts_[table], share_unit);
-        between += {1, result_.estimates[k].mean, 0};
-      }
-      if (counts_.size() > 1) result_.estimates[k] = {between.mean, std::nullopt, standard_error(between)};
-    }
-  }
-
- private:
+  const Mdp& mdp_;
+  const std::vector<QTable>& tables_;
+  const std::vector<FeatureSpec>& specs_;
+  ProjectSettings settings_;
+  Device& device_;
+  int threads_;
   std::vector<DamageMeter> meters_;
-  std::vector<std::array<Moments, measure_count>> moments_;
-  std::vector<Int64> counts_;
-  MedianFinder values_;
-  ProjectResult& result_;
+  std::vector<std::weak_ptr<const Fitter>> fitters_;
   std::mutex mutex_;
+  std::vector<FamilyTally> families_;
 };
-
-void for_each_in_parallel(int threads, Int64 count, const std::function<void(Int64)>& body) {
-  run_workers(static_cast<int>(std::min<Int64>(threads, count)), count, 1,
-              [&](ChunkQueue& queue) { queue.drain_batches([&](Chunk one) { body(one.first); }); });
-}
-
-// On a GPU one engine fits, and all the threads go through its batches. On the CPU each thread does both.
-void run_on_engine(const RandomFits& fits, Int64 trials, double trial_cost, const Executor& executor,
-                   DamageTally& tally) {
-  const bool on_gpu = executor.device.info().is_gpu;
-  if (on_gpu) require_passing(executor.device, quick_fit_check());
-  const BatchPlan plan = executor.device.plan_fits(fits.job(), trials);
-  run_workers(count_workers(executor, plan, trials, "one fit", "use fewer features"), trials, plan.capacity,
-              [&](ChunkQueue& queue) {
-                const auto engine = executor.device.fit_engine(fits.job(), plan.capacity);
-                queue.drain_batches([&](Chunk chunk) {
-                  const FitBatch batch = fits.run(*engine, chunk.first, static_cast<int>(chunk.count));
-                  for_each_in_parallel(on_gpu ? executor.threads : 1, chunk.count, [&](Int64 k) {
-                    tally.add(chunk.first + k, fits.fit_of(batch, chunk.first, static_cast<int>(k)));
-                  });
-                  executor.progress.advance(trial_cost * static_cast<double>(chunk.count));
-                });
-              });
-}
 
 }  // namespace
 
@@ -112,34 +136,23 @@ void check_features(const Mdp& mdp, const FeatureSpec& spec) {
   if (spec.is_random()) (void)RandomFits(mdp, {}, spec, 0);
 }
 
-double project_cost(const Mdp& mdp, const FeatureSpec& spec, const ProjectSettings& settings) {
-  return spec.is_random()
-             ? static_cast<double>(settings.trials) * mdp.pairs() * (20 + spec.count("d", 1, most_weights) / 2.0)
-             : 0;
+double project_cost(const Mdp& mdp, Int64 tables, const FeatureSpec& spec, const ProjectSettings& settings) {
+  return static_cast<double>(trials_of(spec, tables, settings)) * fit_cost(mdp, spec);
 }
 
-ProjectResult project(const Mdp& mdp, const std::vector<QTable>& tables, const FeatureSpec& spec,
-                      const ProjectSettings& settings, const Executor& executor) {
-  ProjectResult result{.spec = spec, .trials = spec.is_random() ? settings.trials : std::ssize(tables)};
-  DamageTally tally(mdp, tables, settings.regret_threshold, result);
-  if (spec.is_random()) {
-    const RandomFits fits(mdp, tables, spec, settings.seed);
-    result.d = fits.job().columns;
-    if (settings.by_svd) {
-      for_each_in_parallel(executor.threads, result.trials,
-                           [&](Int64 trial) { tally.add(trial, fits.reference(trial)); });
-    } else {
-      run_on_engine(fits, result.trials, project_cost(mdp, spec, settings) / static_cast<double>(result.trials),
-                    executor, tally);
-    }
-  } else {
-    const FeatureTable features = make_features(mdp, spec, Domain::pairs, settings.seed);
-    result.d = Int64{features.blocks()} * features.columns;
-    for_each_in_parallel(executor.threads, result.trials,
-                         [&](Int64 trial) { tally.add(trial, fit_by_svd(mdp, features, tables[trial])); });
-  }
-  tally.finish();
-  return result;
+std::vector<ProjectResult> project(const Mdp& mdp, const std::vector<QTable>& tables,
+                                   const std::vector<FeatureSpec>& specs, const ProjectSettings& settings,
+                                   const Executor& executor) {
+  ProjectWork work(mdp, tables, specs, settings, executor);
+  if (executor.device.info().is_gpu && work.uses_engine(0)) require_passing(executor.device, quick_fit_check());
+  carry_out(work, executor, "fits");
+  return work.results();
+}
+
+Forecast forecast_project(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector<FeatureSpec>& specs,
+                          const ProjectSettings& settings, const Executor& executor) {
+  ProjectWork work(mdp, tables, specs, settings, executor);
+  return forecast(work, executor);
 }
 
 }  // namespace qflip

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/project/damage.hpp"
+#include "host/runs/forecast.hpp"
 #include "host/statistics.hpp"
 
 namespace qflip {
@@ -28,11 +29,20 @@ struct ProjectResult {
 // Throws an InputError if the family is bad. Cheap enough to call before the tables are known.
 void check_features(const Mdp& mdp, const FeatureSpec& spec);
 
-// Trial t fits table t % tables.size().
-ProjectResult project(const Mdp& mdp, const std::vector<QTable>& tables, const FeatureSpec& spec,
-                      const ProjectSettings& settings, const Executor& executor);
+// Trial t fits table t % tables.size(). If it is cut short, a family has fewer trials, or none.
+// The progress bar must expect each family's project_cost.
+std::vector<ProjectResult> project(const Mdp& mdp, const std::vector<QTable>& tables,
+                                   const std::vector<FeatureSpec>& specs, const ProjectSettings& settings,
+                                   const Executor& executor);
 
-// In the units of Progress.
-double project_cost(const Mdp& mdp, const FeatureSpec& spec, const ProjectSettings& settings);
+inline ProjectResult project(const Mdp& mdp, const std::vector<QTable>& tables, const FeatureSpec& spec,
+                             const ProjectSettings& settings, const Executor& executor) {
+  return project(mdp, tables, std::vector{spec}, settings, executor).front();
+}
+
+Forecast forecast_project(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector<FeatureSpec>& specs,
+                          const ProjectSettings& settings, const Executor& executor);
+
+double project_cost(const Mdp& mdp, Int64 tables, const FeatureSpec& spec, const ProjectSettings& settings);
 
 }  // namespace qflip

@@ -49,23 +49,22 @@ QTable exact_table(const Mdp& mdp, Weighting weighting, double epsilon) {
 LearnSettings with_target_defaults(LearnSettings settings) {
   if (!settings.temperature) settings.epsilon = settings.epsilon.value_or(target_epsilon);
   if (!settings.steps) settings.episodes = settings.episodes.value_or(30'000);
-  settings.counts_visits = true;
+  settings.keeps_tables = true;
   return settings;
 }
 
-std::vector<QTable> learned_tables(const LearnProblem& problem, const Learning& learning, Weighting weighting) {
-  const Mdp& mdp = problem.mdp;
-  std::vector<QTable> tables(problem.job.agents);
-  (void)learning.run([&](const LearnerSnapshot& learner) {
-    QTable table{{learner.weights.begin(), learner.weights.end()}, uniform_weights(mdp)};
+std::vector<QTable> learned_tables(const Mdp& mdp, const SettingResult& learned, Weighting weighting) {
+  if (std::ssize(learned.tables) < learned.agents) {
+    throw InputError("--alpha: a learner diverged, so there is no table to fit; use a smaller step");
+  }
+  std::vector<QTable> tables;
+  for (const LearnedTable& learner : learned.tables) {
+    QTable table{learner.weights, uniform_weights(mdp)};
     for (int state = 0; weighting == Weighting::visits && state < mdp.states; ++state) {
       table.weights[state] = std::accumulate(learner.visits.begin() + mdp.first_pair[state],
                                              learner.visits.begin() + mdp.first_pair[state + 1], 0.0);
     }
-    tables[learner.agent] = normalised(std::move(table));
-  });
-  if (std::ranges::any_of(tables, [](const QTable& table) { return table.q.empty(); })) {
-    throw InputError("--alpha: a learner diverged, so there is no table to fit; use a smaller step");
+    tables.push_back(normalised(std::move(table)));
   }
   return tables;
 }

@@ -24,11 +24,10 @@ QTable exact_table(const Mdp& mdp, Weighting weighting, double epsilon = target_
 // Tabular Q-learning, with ε = .3 and 30,000 episodes unless the settings say otherwise.
 LearnSettings with_target_defaults(LearnSettings settings);
 
-class Learning;
-struct LearnProblem;
+struct SettingResult;
 
-// One for each agent. The problem must count visits.
-std::vector<QTable> learned_tables(const LearnProblem& problem, const Learning& learning, Weighting weighting);
+// One for each agent. The learners must have kept their tables.
+std::vector<QTable> learned_tables(const Mdp& mdp, const SettingResult& learned, Weighting weighting);
 
 // A user's table, as an MDP in which every action ends the episode.
 struct GivenTable {

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <future>
 #include <memory>
 #include <system_error>
 
@@ -53,8 +54,10 @@ unset output
                      fmt::arg("png_height", 2 * plot.height));
 }
 
-bool run_gnuplot(const std::filesystem::path& script) {
-  std::array<std::string, 3> words = {"gnuplot", "--default-settings", script.filename()};
+namespace {
+
+bool run_script(const std::filesystem::path& script) {
+  std::array<std::string, 3> words = {"gnuplot", "--default-settings", "./" + script.filename().string()};
   const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data(), nullptr};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -75,6 +78,15 @@ bool run_gnuplot(const std::filesystem::path& script) {
         fmt::format("gnuplot failed on {}; the tables are written\n{}", script.string(), text.data()));
   }
   return true;
+}
+
+}  // namespace
+
+bool run_gnuplot(const std::filesystem::path& folder, const std::vector<std::string>& names) {
+  std::vector<std::future<bool>> drawings;
+  for (const std::string& name : names)
+    drawings.push_back(std::async(std::launch::async, run_script, folder / (name + ".gp")));
+  return std::ranges::all_of(drawings, [](std::future<bool>& drawing) { return drawing.get(); });
 }
 
 }  // namespace qflip

@@ -33,7 +33,9 @@ std::vector<std::string> names_of(const std::vector<Plot>& plots);
 // Draws NAME.png and NAME.svg. Line types 1 to 8 are colours that the colour-blind can tell apart.
 std::string gnuplot_script(const Plot& plot);
 
-// Returns false if gnuplot is not installed, and throws if it fails.
-bool run_gnuplot(const std::filesystem::path& script);
+// Runs each NAME.gp of the folder. Returns false if gnuplot is not installed, and throws if it fails.
+bool run_gnuplot(const std::filesystem::path& folder, const std::vector<std::string>& names);
+
+inline constexpr const char* gnuplot_missing = "gnuplot is missing; install it with `sudo apt-get install gnuplot-nox`";
 
 }  // namespace qflip

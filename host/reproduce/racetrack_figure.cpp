@@ -119,7 +119,7 @@ Exhibit exhibit_racetrack(const ReproduceSettings& settings, const Executor& exe
   const Mdp mdp = load_environment({.name = "racetrack"});
   const LearnProblem problem(mdp, paper_learner(30, settings.seed));
   const std::vector<SettingResult> curves = Learning(problem, executor).run();
-  const std::vector<QTable> tables = learned_tables(problem, Learning(problem, executor), Weighting::visits);
+  const std::vector<QTable> tables = learned_tables(mdp, curves.front(), Weighting::visits);
   add_timeline(problem, curves, tables, exhibit);
   add_fits(mdp, tables, settings, executor, exhibit);
   return exhibit;

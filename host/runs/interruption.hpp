@@ -13,5 +13,6 @@ struct Interrupted : std::exception {
 
 void catch_interruptions();
 void throw_if_interrupted();
+void interrupt(int signal);  // as if it had arrived
 
 }  // namespace qflip

@@ -8,15 +8,12 @@
 #include <iostream>
 
 namespace qflip {
-namespace {
 
 std::string describe_time(double seconds) {
   if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
   if (seconds < 6000) return fmt::format("{:.0f} min", seconds / 60);
   return fmt::format("{:.1f} h", seconds / 3600);
 }
-
-}  // namespace
 
 Progress::Progress(bool shown) : shown_(shown), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <mutex>
+#include <string>
 
 namespace qflip {
 
@@ -11,6 +12,8 @@ using Clock = std::chrono::steady_clock;
 inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
+
+std::string describe_time(double seconds);
 
 // Work is in any unit that is roughly proportional to time.
 class Progress {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "host/errors.hpp"
 #include "host/input/file.hpp"
@@ -15,9 +14,7 @@ namespace qflip {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
-constexpr const char* record_name = "run.json";
 constexpr const char* scratch_name = ".qflip-writing";
 
 bool present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
@@ -27,21 +24,33 @@ bool present(const fs::path& path) { return fs::exists(fs::symlink_status(path))
                    error.message());
 }
 
-std::set<std::string> files_of_run(const fs::path& record_path) {
-  const Json record = Json::parse(read_file(record_path), nullptr, /*allow_exceptions=*/false);
-  const auto foreign = [&] {
-    return InputError("--out: {} is not the record of a qflip run; name another folder", record_path.string());
-  };
-  if (!record.contains("program") || record["program"] != "qflip" || !record.contains("files")) throw foreign();
-  std::set<std::string> names;
-  for (const Json& name : record["files"]) {
-    if (!name.is_string() || name.get<std::string>().find('/') != std::string::npos) throw foreign();
-    names.insert(name.get<std::string>());
-  }
-  return names;
+// Or a power cut could leave the new name on a file whose bytes never reached the disk.
+bool flush_to_disk(const fs::path& path) {
+  const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const bool flushed = fdatasync(file) == 0;
+  close(file);
+  return flushed;
 }
 
 }  // namespace
+
+Json read_record(const fs::path& folder) {
+  const fs::path path = folder / record_name;
+  if (!present(path)) return nullptr;
+  Json record = Json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
+  const auto is_name = [](const Json& name) {
+    return name.is_string() && name.get<std::string>().find('/') == std::string::npos;
+  };
+  if (!record.contains("program") || record["program"] != "qflip" || !record["files"].is_array() ||
+      !std::ranges::all_of(record["files"], is_name)) {
+    throw InputError("{} is not the record of a qflip run; name another folder", path.string());
+  }
+  if (record["format_version"] > run_format_version) {
+    throw InputError("{} has format version {}, which needs a newer qflip", path.string(),
+                     record["format_version"].dump());
+  }
+  return record;
+}
 
 fs::path RunFolder::make_default(const std::string& command) {
   const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", command, fmt::localtime(std::time(nullptr)));
@@ -53,15 +62,18 @@ fs::path RunFolder::make_default(const std::string& command) {
   }
 }
 
-RunFolder::RunFolder(fs::path path, std::set<std::string> planned, bool overwrite)
-    : path_(std::move(path)), planned_(std::move(planned)) {
+RunFolder::RunFolder(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) refuse_unwritable(path_, error);
   lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   try {
     if (lock_ < 0) refuse_unwritable(path_, {errno, std::generic_category()});
-    inspect(overwrite);
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      throw InputError("another qflip is writing to {}; wait for it, or name another folder", path_.string());
+    }
+    record_ = read_record(path_);
+    if (!record_.is_null()) record_["files"].get_to(listed_);
   } catch (...) {
     close(lock_);
     throw;
@@ -70,19 +82,12 @@ RunFolder::RunFolder(fs::path path, std::set<std::string> planned, bool overwrit
 
 RunFolder::~RunFolder() { close(lock_); }
 
-void RunFolder::inspect(bool overwrite) {
-  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError("--out: another qflip is writing to {}; name another folder", path_.string());
-  }
-  if (present(path_ / record_name)) {
-    earlier_ = files_of_run(path_ / record_name);
-    if (!overwrite) {
-      throw InputError("--out: {} already holds a run; name another folder, or add --overwrite", path_.string());
-    }
-  }
+void RunFolder::plan(std::set<std::string> files, Json description) {
+  planned_ = std::move(files);
+  description_ = std::move(description);
   for (const std::string& name : planned_) {
-    if (present(path_ / name) && !earlier_.contains(name)) {
-      throw InputError("--out: {} was not written by qflip, and would be replaced; move it, or name another folder",
+    if (present(path_ / name) && !lists(name)) {
+      throw InputError("{} was not written by qflip, and would be replaced; move it, or name another folder",
                        (path_ / name).string());
     }
   }
@@ -90,12 +95,14 @@ void RunFolder::inspect(bool overwrite) {
   fs::remove(path_ / scratch_name);
 }
 
-void RunFolder::replace(const std::string& name, const std::function<void(std::ostream&)>& content) const {
+void RunFolder::replace(const std::string& name, const Content& content) const {
   const fs::path scratch = path_ / scratch_name;
   std::ofstream out(scratch, std::ios::binary);
   content(out);
   out.close();
-  if (!out) {
+  // Only a checkpoint that replaces another has a night's work at stake, and a short run would feel the wait.
+  const bool at_stake = kept_.contains(name) && present(path_ / name);
+  if (!out || (at_stake && !flush_to_disk(scratch))) {
     const int error = errno;
     fs::remove(scratch);
     throw std::system_error(error, std::generic_category(), "cannot write " + (path_ / name).string());
@@ -103,33 +110,50 @@ void RunFolder::replace(const std::string& name, const std::function<void(std::o
   fs::rename(scratch, path_ / name);
 }
 
-void RunFolder::write_record(const Json& record, const std::set<std::string>& files, bool complete) const {
-  Json whole = {{"program", "qflip"}, {"format_version", run_format_version}, {"complete", complete}};
-  whole.update(record);
-  whole["files"] = files;
-  replace(record_name,
-          [&](std::ostream& out) { out << whole.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
+void RunFolder::describe(const Json& description, bool complete) {
+  record_ = {{"program", "qflip"}, {"format_version", run_format_version}, {"complete", complete}};
+  record_.update(description);
+  described_ = true;
 }
 
-void RunFolder::write(const std::string& name, const std::function<void(std::ostream&)>& content) {
+void RunFolder::write_record() {
+  record_["files"] = listed_;
+  replace(record_name,
+          [&](std::ostream& out) { out << record_.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
+}
+
+void RunFolder::claim(const std::string& name) {
   if (!planned_.contains(name)) throw std::logic_error(name + " is not among the planned files");
-  if (!started_) {
-    // Claim the files first, so that --overwrite can clear up after a run that dies while writing.
-    std::set<std::string> claimed = planned_;
-    claimed.insert(earlier_.begin(), earlier_.end());
-    write_record(Json::object(), claimed, false);
-    for (const std::string& old : earlier_) {
-      if (fs::is_regular_file(path_ / old)) fs::remove(path_ / old);
-    }
-    started_ = true;
-  }
+  const bool outdated = !described_ && !holds_complete_run() && !description_.is_null();
+  if (outdated) describe(description_, false);
+  if (listed_.insert(name).second || outdated) write_record();
+}
+
+void RunFolder::add(const std::string& name, const Content& content) {
+  claim(name);
+  keep(name);
   replace(name, content);
 }
 
-void RunFolder::finish(const Json& record) {
-  std::set<std::string> written = planned_;
-  std::erase_if(written, [&](const std::string& name) { return !present(path_ / name); });
-  write_record(record, written, true);
+void RunFolder::write(const std::string& name, const Content& content) {
+  if (!std::exchange(started_, true)) {
+    // Claim the files first, so that the next run can clear up after one that dies while writing.
+    const std::set<std::string> earlier = listed_;
+    listed_.insert(planned_.begin(), planned_.end());
+    describe(description_, false);
+    write_record();
+    for (const std::string& old : earlier) {
+      if (!kept_.contains(old) && fs::is_regular_file(path_ / old)) fs::remove(path_ / old);
+    }
+  }
+  claim(name);
+  replace(name, content);
+}
+
+void RunFolder::finish(const Json& description, bool complete) {
+  std::erase_if(listed_, [&](const std::string& name) { return !present(path_ / name); });
+  describe(description, complete);
+  write_record();
 }
 
 }  // namespace qflip

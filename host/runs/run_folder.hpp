@@ -3,7 +3,7 @@
 
 #include <filesystem>
 #include <functional>
-#include <nlohmann/json_fwd.hpp>
+#include <nlohmann/json.hpp>
 #include <ostream>
 #include <set>
 #include <string>
@@ -11,12 +11,18 @@
 namespace qflip {
 
 inline constexpr int run_format_version = 1;
+inline constexpr const char* record_name = "run.json";
+
+using Json = nlohmann::ordered_json;
+using Content = std::function<void(std::ostream&)>;
+
+// A folder's run.json, or null if it has none. Throws an InputError if it is not qflip's, or is of a later format.
+Json read_record(const std::filesystem::path& folder);
 
 class RunFolder {
  public:
-  // Makes and locks the folder, and throws an InputError unless every `planned` file may be written there.
-  // An earlier run stays whole until the first write.
-  RunFolder(std::filesystem::path path, std::set<std::string> planned, bool overwrite);
+  // Makes and locks the folder. Throws an InputError if it cannot.
+  explicit RunFolder(std::filesystem::path path);
   ~RunFolder();
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
@@ -26,21 +32,39 @@ class RunFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  // The file appears whole or not at all.
-  void write(const std::string& name, const std::function<void(std::ostream&)>& content);
+  // What run.json says now, if there is one.
+  [[nodiscard]] const Json& record() const { return record_; }
+  [[nodiscard]] bool holds_complete_run() const { return !record_.is_null() && record_.value("complete", false); }
+  [[nodiscard]] bool lists(const std::string& name) const { return listed_.contains(name); }
 
-  // Writes run.json: the record, and the list of the run's files.
-  void finish(const nlohmann::ordered_json& record);
+  // Throws an InputError unless each of the files may be written. `description` is the record until finish().
+  void plan(std::set<std::string> files, Json description);
+
+  // A file appears whole or not at all. The first write removes an earlier run's files, but for those added or kept.
+  void write(const std::string& name, const Content& content);
+
+  // Leaves a complete earlier run as it is.
+  void add(const std::string& name, const Content& content);
+  void keep(const std::string& name) { kept_.insert(name); }
+
+  // Lists a file that another program is about to write.
+  void claim(const std::string& name);
+
+  void finish(const Json& description, bool complete);
 
  private:
-  void inspect(bool overwrite);
-  void replace(const std::string& name, const std::function<void(std::ostream&)>& content) const;
-  void write_record(const nlohmann::ordered_json& record, const std::set<std::string>& files, bool complete) const;
+  void replace(const std::string& name, const Content& content) const;
+  void describe(const Json& description, bool complete);
+  void write_record();
 
   std::filesystem::path path_;
+  Json record_;
+  Json description_;
+  std::set<std::string> listed_;
   std::set<std::string> planned_;
-  std::set<std::string> earlier_;
+  std::set<std::string> kept_;
   int lock_ = -1;
+  bool described_ = false;
   bool started_ = false;
 };
 

@@ -1,52 +1,38 @@
-// Shares independent trials among threads.
+// Where an experiment runs, and how many workers that gives it.
 #pragma once
 
-#include <atomic>
 #include <functional>
-#include <optional>
 #include <string>
 
+#include "host/runs/checkpoint.hpp"
 #include "host/runs/progress.hpp"
+#include "host/runs/ranks.hpp"
 #include "kernels/device.hpp"
 
 namespace qflip {
 
-// Where an experiment runs.
+inline const Ranks one_process;
+
 struct Executor {
   Device& device;
   int threads;
   Progress& progress;
+  const Ranks& ranks = one_process;
+  Checkpoint* checkpoint = nullptr;  // the leader's, if progress is saved
 };
 
 int usable_cores();
 
-// How many engines run side by side: one on a GPU, else as many as there are threads, batches and memory for.
-// If not even one fits, throws an InputError that gives `job`, its need and the `advice`.
-int count_workers(const Executor& executor, BatchPlan plan, Int64 trials, const std::string& job,
-                  const std::string& advice);
+// This rank's share of the device's free memory, less a margin.
+Int64 usable_memory(const Executor& executor);
 
-struct Chunk {
-  Int64 first;
-  Int64 count;
-};
+// If not even one engine of that size fits, throws an InputError that gives `job`, its need and the `advice`.
+void require_memory(const Executor& executor, Int64 bytes, const std::string& job, const std::string& advice);
 
-class ChunkQueue {
- public:
-  ChunkQueue(Int64 total, int batch, int workers) : total_(total), batch_(batch), workers_(workers) {}
+// Runs body(0) … body(count − 1) on that many threads, the caller's among them. An exception goes to `on_failure`
+// at once, which must make the others stop; the first is rethrown when they have.
+void run_threads(int count, const std::function<void(int)>& body, const std::function<void()>& on_failure);
 
-  // Calls `work` on chunks until none is left. Chunks are whole batches, and grow to about a tenth of a second.
-  void drain(const std::function<void(Chunk)>& work);
-  void drain_batches(const std::function<void(Chunk)>& work);  // one batch at a time
-  void abandon() { next_ = total_; }
-
- private:
-  Int64 total_;
-  int batch_;
-  int workers_;
-  std::atomic<Int64> next_{0};
-};
-
-// Runs `worker` on that many threads, the caller's among them. The first exception stops them all, and is rethrown.
-void run_workers(int workers, Int64 total, int batch, const std::function<void(ChunkQueue&)>& worker);
+void for_each_in_parallel(int threads, Int64 count, const std::function<void(Int64)>& body);
 
 }  // namespace qflip

@@ -116,9 +116,9 @@ std::vector<Plot> sweep_plots(const SweepSettings& settings) {
   const Layout layout = lay_out(settings, jobs);
   const bool has_spread = settings.trials > 1;
   const std::string limit = model.q_source == QSource::given ? "" : R"(column("flip_limit"))";
-  const std::string title =
-      fmt::format("{} bases{}; {} trial{}", basis_names[static_cast<int>(model.basis)],
-                  model.intercept ? " and an intercept" : "", settings.trials, has_spread ? "s, 95% intervals" : "");
+  const std::string title = fmt::format("{} bases{}; {}{} trial{}", basis_names[static_cast<int>(model.basis)],
+                                        model.intercept ? " and an intercept" : "", settings.target_se ? "up to " : "",
+                                        settings.trials, has_spread ? "s, 95% intervals" : "");
 
   std::vector<Plot> plots;
   const auto add = [&](const char* name, const std::string& axis, const char* label, Curves curves,

@@ -68,6 +68,7 @@ std::vector<FlipJob> make_jobs(const SweepSettings& settings) {
   const FlipModel& model = settings.model;
   check_model(model);
   sweep_limits::trials.require("--trials", static_cast<double>(settings.trials));
+  sweep_limits::target_se.require("--target-se", settings.target_se.value_or(1));
   if (settings.sizes.empty()) throw InputError("--n is required: a list of sizes, such as 400 or 300:600:60");
   if (settings.ratios.empty() == settings.dimensions.empty()) {
     throw InputError("give one of --ratio (a list of d/N, such as 0.3,0.8) and --d (a list of basis counts)");

@@ -20,6 +20,7 @@ inline constexpr Range n{2, 1e8, true};
 inline constexpr Range d{1, 1e8, true};
 inline constexpr Range ratio{0, 1, false, true};
 inline constexpr Range trials{1, 4e9, true};
+inline constexpr Range target_se{0, 1, false, true};
 inline constexpr Range density{1e-6, 1};
 inline constexpr Range bins{1, 10'000, true};
 inline constexpr Range actions{2, 1e8, true};
@@ -34,7 +35,8 @@ struct SweepSettings {
   std::vector<double> ratios;  // give these or `dimensions`
   std::vector<int> dimensions;
   Int64 trials = 1000;
-  std::vector<double> given_q;  // for QSource::given
+  std::optional<double> target_se;  // of the flip rate; `trials` is then the cap
+  std::vector<double> given_q;      // for QSource::given
 };
 
 // A job for each N, in ascending order and without repeated cells. Throws an InputError if the settings are bad.

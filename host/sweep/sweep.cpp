@@ -4,28 +4,20 @@
 
 #include "host/doctor/flip_checks.hpp"
 #include "host/sweep/flip_limit.hpp"
+#include "host/sweep/sweep_work.hpp"
 
 namespace qflip {
 namespace {
 
-// Roughly the nanoseconds of one trial on one core. Only the time left depends on it.
-double trial_cost(const FlipJob& job) {
-  const double n = job.n;
-  double cost =
-      static_cast<double>(job.dimensions.size()) * n * (20 + 20 * std::min(n / 40, 1.0 * job.model.ratio_bins));
-  if (job.model.method == Method::sample) return cost;
-  const double widest = job.dimensions.back();
-  for (const int d : job.dimensions) cost += 0.7 * n * d;
-  return cost + n * widest + widest * widest * (n + widest / 2) / 120;
-}
-
-void add_results(const FlipJob& job, const FlipTallies& tallies, Int64 trials, SweepResult& result) {
+void add_results(const FlipJob& job, const std::vector<CellProgress>& cells, SweepResult& result) {
   const FlipModel& model = job.model;
-  const double per_pair = 2 / (job.n * (job.n - 1.0));
-  const auto shares = [trials](const Moments& moments) { return estimate_mean(moments, trials, share_unit); };
-  auto bin_tally = tallies.bins.begin();
-  for (std::size_t cell = 0; cell < job.dimensions.size(); ++cell) {
-    const CellTally& tally = tallies.cells[cell];
+  const double per_pair = share_of_one_pair(job.n);
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    const CellTally& tally = cells[cell].tally;
+    const Int64 trials = cells[cell].trials;
+    if (trials == 0) continue;
+    const auto shares = [trials](const Moments& moments) { return estimate_mean(moments, trials, share_unit); };
+    auto bin_tally = cells[cell].bins.begin();
     const int d = job.dimensions[cell];
     const double ratio = static_cast<double>(d) / job.n;
     result.cells.push_back({.n = job.n,
@@ -50,42 +42,39 @@ void add_results(const FlipJob& job, const FlipTallies& tallies, Int64 trials, S
 
 }  // namespace
 
-Sweep::Sweep(const SweepSettings& settings, const Executor& executor) : executor_(executor), trials_(settings.trials) {
+Sweep::Sweep(const SweepSettings& settings, const Executor& executor)
+    : executor_(executor), trials_(settings.trials), target_se_(settings.target_se), jobs_(make_jobs(settings)) {
   const FlipModel& model = settings.model;
   const bool could_sample = model.method == Method::lstsq && model.basis == Basis::gaussian && !model.intercept;
-  for (FlipJob& job : make_jobs(settings)) {
-    const BatchPlan plan = executor.device.plan_flips(job, trials_);
-    const int workers =
-        count_workers(executor, plan, trials_, fmt::format("one trial at N = {}, d = {}", job.n, job.dimensions.back()),
-                      could_sample ? "--method sample has the same distribution, and needs no matrix" : "lower --n");
-    executor.progress.expect(trial_cost(job) * static_cast<double>(trials_));
-    jobs_.push_back({std::move(job), plan.capacity, workers});
+  for (const FlipJob& job : jobs_) {
+    plans_.push_back(executor.device.plan_flips(job, divide_up<Int64>(trials_, executor.ranks.count())));
+    require_memory(executor, plans_.back().bytes,
+                   fmt::format("one trial at N = {}, d = {}", job.n, job.dimensions.back()),
+                   could_sample ? "--method sample has the same distribution, and needs no matrix" : "lower --n");
   }
-}
-
-FlipTallies Sweep::tally(const PlannedJob& planned) const {
-  const FlipJob& job = planned.job;
-  FlipTallies total{std::vector<CellTally>(job.dimensions.size()),
-                    std::vector<BinTally>(job.dimensions.size() * job.model.ratio_bins)};
-  std::mutex mutex;
-  run_workers(planned.workers, trials_, planned.capacity, [&](ChunkQueue& queue) {
-    const auto engine = executor_.device.flip_engine(job, planned.capacity);
-    queue.drain([&](Chunk chunk) {
-      const FlipTallies added = engine->run(chunk.first, chunk.count);
-      executor_.progress.advance(trial_cost(job) * static_cast<double>(chunk.count));
-      const std::scoped_lock lock(mutex);
-      for (std::size_t i = 0; i < added.cells.size(); ++i) total.cells[i] += added.cells[i];
-      for (std::size_t i = 0; i < added.bins.size(); ++i) total.bins[i] += added.bins[i];
-    });
-  });
-  return total;
+  executor.progress.expect(SweepWork(executor.device, jobs_, plans_, trials_, target_se_).pending_cost());
 }
 
 SweepResult Sweep::run() const {
-  SweepResult result{.model = jobs_.front().job.model};
+  SweepResult result{.model = jobs_.front().model};
   if (executor_.device.info().is_gpu) require_passing(executor_.device, quick_flip_check(result.model));
-  for (const PlannedJob& planned : jobs_) add_results(planned.job, tally(planned), trials_, result);
+  SweepWork work(executor_.device, jobs_, plans_, trials_, target_se_);
+  carry_out(work, executor_, "sweep");
+  for (std::size_t job = 0; job < jobs_.size(); ++job) add_results(jobs_[job], work.cells(job), result);
   return result;
+}
+
+Forecast Sweep::forecast() const {
+  SweepWork work(executor_.device, jobs_, plans_, trials_, std::nullopt);
+  return qflip::forecast(work, executor_);
+}
+
+std::vector<std::array<Int64, 3>> Sweep::cells() const {
+  std::vector<std::array<Int64, 3>> cells;
+  for (std::size_t job = 0; job < jobs_.size(); ++job) {
+    for (const int d : jobs_[job].dimensions) cells.push_back({jobs_[job].n, d, plans_[job].bytes});
+  }
+  return cells;
 }
 
 }  // namespace qflip

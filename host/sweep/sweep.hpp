@@ -1,7 +1,7 @@
 // Order flips under random projection, over a grid of N and d.
 #pragma once
 
-#include "host/runs/scheduler.hpp"
+#include "host/runs/forecast.hpp"
 #include "host/statistics.hpp"
 #include "host/sweep/settings.hpp"
 
@@ -44,21 +44,21 @@ class Sweep {
   // Throws an InputError, before any work, if the settings are bad or a job does not fit in memory.
   Sweep(const SweepSettings& settings, const Executor& executor);
 
-  // On a GPU, checks a few trials against the reference first.
+  // On a GPU, checks a few trials against the reference first. If it is cut short, cells without a trial are left out.
   [[nodiscard]] SweepResult run() const;
 
+  // With a target for the standard error, this is the most that it could take.
+  [[nodiscard]] Forecast forecast() const;
+
+  // The N and d of each cell, with the memory of one engine for it.
+  [[nodiscard]] std::vector<std::array<Int64, 3>> cells() const;
+
  private:
-  struct PlannedJob {
-    FlipJob job;
-    int capacity;
-    int workers;
-  };
-
-  [[nodiscard]] FlipTallies tally(const PlannedJob& planned) const;
-
   Executor executor_;
   Int64 trials_;
-  std::vector<PlannedJob> jobs_;
+  std::optional<double> target_se_;
+  std::vector<FlipJob> jobs_;
+  std::vector<BatchPlan> plans_;
 };
 
 }  // namespace qflip

@@ -47,6 +47,7 @@ class ScratchFolder {
 class FaultyDevice : public Device {
  public:
   bool claims_gpu = false;
+  std::optional<WavePlan> forced_waves;
   std::function<void(const FlipJob&, Int64, FlipTallies&)> spoil_tallies = [](auto&&...) {};
   std::function<void(TrialRecord&)> spoil_record = [](auto&) {};
 
@@ -54,7 +55,9 @@ class FaultyDevice : public Device {
   [[nodiscard]] Int64 free_memory() const override { return real_->free_memory(); }
   Primitives& primitives() override { return real_->primitives(); }
   BatchPlan plan_flips(const FlipJob& job, Int64 trials) override { return real_->plan_flips(job, trials); }
-  WavePlan plan_learning(const LearnJob& job) override { return real_->plan_learning(job); }
+  WavePlan plan_learning(const LearnJob& job, Int64 most) override {
+    return forced_waves.value_or(real_->plan_learning(job, most));
+  }
 
   BatchPlan plan_fits(const FitJob& job, Int64 trials) override { return real_->plan_fits(job, trials); }
   BatchPlan plan_landscape(const LandscapeJob& job, Int64 starts) override {

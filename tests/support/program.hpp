@@ -12,11 +12,21 @@ namespace qflip::testing {
 
 class Program : public ::testing::Test {
  protected:
+  static std::filesystem::path program() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("qflip");
+  }
+
+  // A prefix that sends the signal once the folder has a checkpoint.
+  static std::string until_saved(const std::string& out, const std::string& signal) {
+    return fmt::format(
+        R"(sh -c '"$@" & while [ ! -e {}/checkpoint.bin ] && kill -0 $!; do sleep 0.05; done; kill -{} $!; wait $!' -)",
+        out, signal);
+  }
+
   // `prefix` goes before the program's name. Returns the exit status.
   int run(const std::string& arguments, const std::string& prefix = "") {
-    const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("qflip");
     const std::string command = fmt::format("cd '{}' && {} '{}' {} >stdout 2>stderr", (folder / "").string(), prefix,
-                                            program.string(), arguments);
+                                            program().string(), arguments);
     const int status = std::system(command.c_str());
     return WEXITSTATUS(status);
   }

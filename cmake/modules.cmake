@@ -1,0 +1,12 @@
+# The CUDA and MPI modules are loaded by name, through the RPATH of whichever program links the library.
+include(GNUInstallDirs)
+set(module_folder ${CMAKE_INSTALL_LIBDIR}/qflip)
+
+# A module finds its own libraries where they were at build time, or else on the system's path.
+function(install_module target)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--disable-new-dtags)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  if(PROJECT_IS_TOP_LEVEL)
+    install(TARGETS ${target} LIBRARY DESTINATION ${module_folder})
+  endif()
+endfunction()

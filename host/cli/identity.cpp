@@ -1,0 +1,110 @@
+#include "host/cli/identity.hpp"
+
+#include "host/input/file.hpp"
+
+namespace qflip {
+namespace {
+
+constexpr const char* command_key = "command";
+constexpr std::string_view file_mark = "file ";
+
+bool changes_results(std::string_view name) {
+  constexpr std::array others = {"device",   "threads", "out",    "overwrite", "quiet",
+                                 "no-plots", "config",  "resume", "dry-run"};
+  return std::ranges::find(others, name) == others.end();
+}
+
+Identity assemble_identity(const std::string& command, Identity options, Identity defaults, const Identity& files,
+                           Uint64 seed) {
+  options.merge(defaults);
+  std::erase_if(options, [](const auto& option) {
+    return !changes_results(option.first) || lowercase(option.second) == "false";
+  });
+  for (const auto& [name, digits] : files) options[name] = std::string(file_mark) + digits;
+  options["seed"] = std::to_string(seed);
+  options[command_key] = command;
+  return options;
+}
+
+// So that 1e3 is 1000, and 1:3:1 is 1,2,3.
+bool same_value(const std::string& name, const std::string& a, const std::string& b) {
+  if (lowercase(a) == lowercase(b)) return true;
+  try {
+    const Range any{-INFINITY, INFINITY};
+    return name != "seed" && parse_list(name, a, any) == parse_list(name, b, any);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::string describe_value(const std::string& value) {
+  if (value.starts_with(file_mark)) return "a file";
+  return value.empty() ? "not given" : (value == "true" ? "given" : quote(value));
+}
+
+}  // namespace
+
+std::map<std::string, std::string> input_files(const Options& options) {
+  std::map<std::string, std::string> files;
+  for (const auto& [name, value] : options.all_given()) {
+    const std::optional<Uint64> sum = checksum_when_read(value);
+    if (sum && changes_results(name)) files[name] = fmt::format("{:016x}", *sum);
+  }
+  return files;
+}
+
+Identity identity_of(const std::string& command, const Options& options) {
+  return assemble_identity(command, options.all_given(), options.defaults(), input_files(options), options.seed());
+}
+
+Identity identity_on_record(const Json& record) {
+  return assemble_identity(record.value("command", ""), record.value("settings", Identity{}),
+                           record.value("defaults", Identity{}), record.value("inputs", Identity{}),
+                           record.value("seed", Uint64{0}));
+}
+
+void require_resumable(const Identity& saved, const Identity& wanted, const Options& options,
+                       const std::string& folder) {
+  const auto refuse = [&](const std::string& cause) {
+    return InputError("--resume: {} in {}; repeat that, name another folder, or use --overwrite", cause, folder);
+  };
+  if (saved.at(command_key) != wanted.at(command_key))
+    throw refuse("there is a run of " + quote(saved.at(command_key)));
+  Identity both = wanted;
+  both.insert(saved.begin(), saved.end());
+  for (const auto& [name, unused] : both) {
+    const std::string before = saved.contains(name) ? saved.at(name) : "";
+    const std::string now = wanted.contains(name) ? wanted.at(name) : "";
+    const bool new_option = before.empty() && !options.given(name);  // a later release may add one, with a default
+    if (new_option || same_value(name, before, now)) continue;
+    if (name == "trials") {
+      if (to_number(trim(now)) > to_number(trim(before))) continue;
+      throw refuse(fmt::format("--trials may only rise, but is {} and was {}", now, before));
+    }
+    if (now.starts_with(file_mark) && !before.empty()) {
+      throw refuse(fmt::format("--{}: {} does not match the checksum on record for the run", name, options.text(name)));
+    }
+    throw refuse(fmt::format("--{} is {}, but was {} for the run", name, describe_value(now), describe_value(before)));
+  }
+}
+
+void recall_settings(const std::string& command, std::map<std::string, std::string>& given) {
+  const auto says_what_to_run = [](const auto& option) {
+    return changes_results(option.first) && option.first != "trials";
+  };
+  if (!given.contains("out") || std::ranges::any_of(given, says_what_to_run)) return;
+  const std::filesystem::path folder = given["out"];
+  const Json record = read_record(folder);
+  if (record.is_null()) return;
+  // Beside a complete run, a checkpoint may belong to a later one that was to replace or extend it.
+  const bool has_checkpoint = std::filesystem::exists(folder / checkpoint_name);
+  const Checkpoint saved = has_checkpoint ? Checkpoint::read(folder / checkpoint_name) : Checkpoint{};
+  const Identity identity = has_checkpoint ? saved.identity : identity_on_record(record);
+  if (identity.at(command_key) != command)
+    throw InputError("--resume: {} holds a run of {}", folder.string(), quote(identity.at(command_key)));
+  for (const auto& [name, value] : has_checkpoint ? saved.settings : record.value("settings", Identity{})) {
+    if (changes_results(name)) given.try_emplace(name, value);
+  }
+}
+
+}  // namespace qflip

@@ -1,0 +1,144 @@
+#include "host/learn/learn_work.hpp"
+
+#include <algorithm>
+
+#include "host/devices/devices.hpp"
+#include "host/exact/chain.hpp"
+
+namespace qflip {
+namespace {
+
+double learner_cost(const LearnJob& job) {
+  const double episode = std::min(job.episode_length, static_cast<double>(job.rules.max_episode_steps));
+  const double row = static_cast<double>(job.features.values.size()) / job.features.rows;
+  const double step = 15 + row / 4 * (1 + job.rules.replay) * std::max(1, job.rules.hidden) +
+                      (is_least_squares(job.algorithm) ? row * job.features.columns / 4 : 0);
+  return static_cast<double>(job.points.back()) * (job.rules.counts_steps ? 1 : episode) * step;
+}
+
+// A wave that fits the CPU's cache, takes under about a second, and leaves enough units to share out.
+Int64 block_size(const LearnJob& job) {
+  const double most = std::min({static_cast<double>(job.agents) / 64, 32.0, 5e8 / learner_cost(job)});
+  return open_cpu()->plan_learning(job, std::max<Int64>(1, static_cast<Int64>(most))).agents;
+}
+
+// Several waves a rank let unequal GPUs finish together, as long as a wave still fills one.
+Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
+  constexpr Int64 fills_a_gpu = 16384;
+  const Int64 share = divide_up<Int64>(job.agents * std::ssize(job.settings), ranks);
+  return ranks == 1 ? share : std::min(share, std::max(share / 8, fills_a_gpu));
+}
+
+GreedyTally evaluate_greedy(const LearnProblem& problem, std::span<const double> weights) {
+  const Chain chain(problem.mdp, greedy_policy_of(problem, weights));
+  GreedyTally tally{.evaluated = 1, .may_not_finish = chain.surely_ends() ? 0 : 1};
+  if (const double value = chain.values()[0]; std::isfinite(value)) tally.value = {1, value, 0};
+  return tally;
+}
+
+}  // namespace
+
+LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
+    : problem_(problem),
+      job_(problem.job),
+      device_(executor.device),
+      block_(block_size(job_)),
+      plan_(
+          device_.plan_learning(job_, device_.info().is_gpu ? largest_gpu_wave(job_, executor.ranks.count()) : block_)),
+      results_(job_.settings.size()) {
+  tasks.resize(1);
+  update_task();
+}
+
+void LearnWork::update_task() {
+  tasks[0].units = divide_up(job_.agents, block_) * std::ssize(job_.settings);
+  tasks[0].unit_cost = learner_cost(job_) * static_cast<double>(block_);
+  const Int64 blocks = plan_.agents == job_.agents ? divide_up(job_.agents, block_) : plan_.agents / block_;
+  tasks[0].plan = {plan_.settings * static_cast<int>(std::max<Int64>(1, blocks)), plan_.bytes};
+}
+
+std::vector<Wave> LearnWork::waves_of(Chunk chunk) const {
+  const Int64 all_settings = std::ssize(job_.settings);
+  std::vector<Wave> waves;
+  for (Int64 unit = chunk.first, end = unit + chunk.count; unit < end;) {
+    const Int64 settings = std::min({Int64{plan_.settings}, all_settings - unit % all_settings, end - unit});
+    const Int64 blocks = settings == all_settings ? std::min<Int64>(end - unit, tasks[0].plan.capacity) / settings : 1;
+    const Int64 first_agent = unit / all_settings * block_;
+    const Int64 last_agent = std::min(job_.agents, first_agent + blocks * block_);
+    for (Int64 agent = first_agent; agent < last_agent; agent += plan_.agents) {
+      waves.push_back({static_cast<int>(unit % all_settings), static_cast<int>(settings), agent,
+                       static_cast<int>(std::min<Int64>(plan_.agents, last_agent - agent))});
+    }
+    unit += settings * blocks;
+  }
+  return waves;
+}
+
+std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave,
+                                                  const std::function<void(double)>& report) const {
+  const int points = static_cast<int>(job_.points.size());
+  std::vector<Share> shares;
+  for (int k = 0; k < wave.settings; ++k)
+    shares.push_back({wave.first_setting + k, {.agents = wave.agents, .greedy = std::vector<GreedyTally>(points)}});
+
+  WaveObserver observer{.between_launches = [&] { report(0); }};
+  observer.after_point = [&](int point) {
+    const Int64 ticks = job_.points[point] - (point == 0 ? 0 : job_.points[point - 1]);
+    report(static_cast<double>(ticks) / static_cast<double>(job_.points.back()) * wave.learners() /
+           static_cast<double>(block_));
+  };
+  observer.watched_agents = [&](int point) -> Int64 {
+    if (!problem_.controls()) return 0;
+    if (point + 1 == points) return job_.agents;
+    return problem_.settings.greedy_agents.value_or(std::clamp<Int64>(job_.agents / 64, 8, 256));
+  };
+  observer.watch = [&](int point, const LearnerSnapshot& learner) {
+    report(0);
+    SettingResult& result = shares[learner.setting - wave.first_setting].result;
+    result.greedy[point] += evaluate_greedy(problem_, learner.weights);
+    if (point + 1 < points || !problem_.settings.keeps_tables) return;
+    result.tables.push_back(
+        {{learner.weights.begin(), learner.weights.end()}, {learner.visits.begin(), learner.visits.end()}});
+  };
+
+  const WaveTallies tallies = engine.run(wave, observer);
+  const Int64 size = ParameterShape(job_).size();
+  for (int k = 0; k < wave.settings; ++k) {
+    SettingResult& result = shares[k].result;
+    for (int point = 0; point < points; ++point) result.points.push_back(tallies.points[point * wave.settings + k]);
+    result.weights.assign(tallies.weights.begin() + k * size, tallies.weights.begin() + (k + 1) * size);
+  }
+  return shares;
+}
+
+Worker LearnWork::open(Int64 /*task*/) {
+  return [this, engine = std::shared_ptr(device_.learn_engine(job_, plan_))](Chunk chunk, auto& report) {
+    Arrival arrival{.units = chunk.count};
+    for (const Wave wave : waves_of(chunk))
+      std::ranges::move(run_wave(*engine, wave, report), std::back_inserter(arrival.shares));
+    return pack(arrival);
+  };
+}
+
+void LearnWork::absorb(Arrival arrival) {
+  for (Share& share : arrival.shares) results_[share.setting].append(std::move(share.result));
+  merged_ += arrival.units;
+}
+
+void LearnWork::merge(Chunk chunk, std::string_view tallies) {
+  unpack(tallies, waiting_[chunk.first]);
+  while (auto next = waiting_.extract(merged_)) absorb(std::move(next.mapped()));
+}
+
+// The block is saved too, since it defines the units, and another build might choose another.
+void LearnWork::transfer_tallies(Archive& archive) {
+  archive(block_, results_, merged_, waiting_);
+  if (archive.reads()) update_task();
+}
+
+std::vector<SettingResult> LearnWork::take_results() {
+  for (auto& [first, arrival] : waiting_) absorb(std::move(arrival));
+  return std::move(results_);
+}
+
+}  // namespace qflip

@@ -1,0 +1,28 @@
+// The saved progress of a run. docs/long-runs.md gives the format.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "host/runs/archive.hpp"
+
+namespace qflip {
+
+inline constexpr const char* checkpoint_name = "checkpoint.bin";
+
+// By option: all that the results depend on.
+using Identity = std::map<std::string, std::string>;
+
+struct Checkpoint {
+  Identity identity;
+  std::map<std::string, std::string> settings;  // as they were typed
+  std::map<std::string, Bytes> stages;
+  std::function<void(const Bytes&)> store;  // replaces the file, whole or not at all
+  bool cut_short = false;                   // an interruption left the latest stage unfinished
+
+  // Throws an InputError if the file is damaged, or comes from a later version.
+  static Checkpoint read(const std::filesystem::path& path);
+  void save(const std::string& stage, Bytes state);
+};
+
+}  // namespace qflip

@@ -1,0 +1,87 @@
+#include "host/runs/ranks.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "host/devices/modules.hpp"
+#include "host/errors.hpp"
+#include "host/input/text.hpp"
+#include "host/runs/interruption.hpp"
+
+namespace qflip {
+namespace {
+
+using namespace std::chrono_literals;
+
+// As Open MPI, MPICH's family and srun announce it.
+double launched_processes() {
+  if (const char* choice = std::getenv("QFLIP_MPI"); choice != nullptr && lowercase(choice) == "off") return 1;
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(name)) return to_number(value).value_or(1);
+  }
+  return 1;
+}
+
+}  // namespace
+
+void Ranks::join() {
+  const double launched = launched_processes();
+  if (launched <= 1) return;
+  const auto refuse = [&](const std::string& cause) {
+    return InputError("started as one of {} processes, but {}; for independent runs, set QFLIP_MPI=off", launched,
+                      cause);
+  };
+  try {
+    network_.reset(module_function<decltype(qflip_open_network)>("libqflip_mpi.so", "qflip_open_network")());
+  } catch (const std::runtime_error& error) {
+    throw refuse(fmt::format("MPI is not available ({})", error.what()));
+  }
+  place_ = network_->place();
+  if (count() == 1) throw refuse("MPI sees no other; use the mpirun of the MPI that built qflip, or srun --mpi=pmix");
+}
+
+Message Ranks::receive(int sender, int tag, const std::function<void()>& check) const {
+  for (auto pause = 10us;; pause = std::min<std::chrono::microseconds>(pause + pause / 4, 1ms)) {
+    if (const auto failed = leads() ? network_->poll(any_rank, failure) : std::nullopt) {
+      int status = 0;
+      std::string text;
+      unpack(failed->bytes, status, text);
+      if (status <= 128) throw RankFailed(fmt::format("rank {}: {}", failed->sender, text), status);
+      interrupt(status - 128);
+    }
+    throw_if_interrupted();
+    check();
+    if (auto message = network_->poll(sender, tag)) return std::move(*message);
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+void Ranks::broadcast(Bytes& bytes) const {
+  if (!leads()) bytes = receive(0, collective).bytes;
+  for (int rank = 1; leads() && rank < count(); ++rank) send(rank, collective, bytes);
+}
+
+std::vector<Bytes> Ranks::gather(Bytes own) const {
+  if (!leads()) send(0, collective, own);
+  if (!leads()) return {};
+  std::vector<Bytes> all = {std::move(own)};
+  for (int rank = 1; rank < count(); ++rank) all.push_back(receive(rank, collective).bytes);
+  return all;
+}
+
+void Ranks::tell_leader(int status, const std::string& message) const {
+  if (leads()) return;
+  // The send gets a thread of its own, since it may wait for a leader that is not listening.
+  std::thread([this, bytes = pack(status, std::string(message))] { send(0, failure, bytes); }).detach();
+  std::this_thread::sleep_for(status > 128 ? 60s : 5s);
+}
+
+void Ranks::end_job(int status) const {
+  if (count() == 1) return;
+  std::this_thread::sleep_for(100ms);  // for the launcher to pass on the last message
+  network_->abort(status);
+}
+
+}  // namespace qflip

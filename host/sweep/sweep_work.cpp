@@ -1,0 +1,96 @@
+#include "host/sweep/sweep_work.hpp"
+
+#include <algorithm>
+
+#include "host/statistics.hpp"
+
+namespace qflip {
+namespace {
+
+// Fewer would judge a cell by a standard error that is itself too uncertain.
+constexpr Int64 first_round = 100;
+
+double trial_cost(const FlipJob& job) {
+  const double n = job.n;
+  const double counting = 4 * std::max(3.0, std::log2(n) - 5);
+  double cost =
+      static_cast<double>(job.dimensions.size()) * n * (counting + 15 * std::min(n / 40, 1.0 * job.model.ratio_bins));
+  if (job.model.method == Method::sample) return cost + n * counting;
+  const double widest = job.dimensions.back();
+  for (const int d : job.dimensions) cost += 0.7 * n * d;
+  return cost + n * widest + widest * widest * (n + widest / 2) / 120;
+}
+
+}  // namespace
+
+SweepWork::SweepWork(Device& device, const std::vector<FlipJob>& jobs, const std::vector<BatchPlan>& plans,
+                     Int64 trials, std::optional<double> target_se)
+    : device_(device), jobs_(jobs), trials_(trials), target_se_(target_se) {
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const CellProgress empty{.bins = std::vector<BinTally>(jobs[i].model.ratio_bins)};
+    progress_.push_back({target_se ? first_round : INT64_MAX, std::vector(jobs[i].dimensions.size(), empty)});
+    tasks.push_back({.plan = plans[i]});
+  }
+  update_tasks();
+}
+
+FlipJob SweepWork::unsettled_part(Int64 task) const {
+  FlipJob job = jobs_[task];
+  job.dimensions.clear();
+  for (std::size_t cell = 0; cell < cells(task).size(); ++cell) {
+    if (!cells(task)[cell].settled) job.dimensions.push_back(jobs_[task].dimensions[cell]);
+  }
+  return job;
+}
+
+void SweepWork::update_tasks() {
+  for (Int64 task = 0; task < std::ssize(tasks); ++task) {
+    tasks[task].units = std::min(progress_[task].round_end, trials_);
+    if (const FlipJob job = unsettled_part(task); !job.dimensions.empty()) tasks[task].unit_cost = trial_cost(job);
+  }
+}
+
+Worker SweepWork::open(Int64 task) {
+  const std::shared_ptr engine = device_.flip_engine(unsettled_part(task), tasks[task].plan.capacity);
+  return [engine](Chunk chunk, auto&) {
+    FlipTallies tallies = engine->run(chunk.first, chunk.count);
+    return pack(tallies.cells, tallies.bins);
+  };
+}
+
+void SweepWork::merge(Chunk chunk, std::string_view tallies) {
+  FlipTallies added;
+  unpack(tallies, added.cells, added.bins);
+  auto next_cell = added.cells.begin();
+  auto next_bin = added.bins.begin();
+  for (CellProgress& cell : progress_[chunk.task].cells) {
+    if (cell.settled) continue;
+    cell.trials += chunk.count;
+    cell.tally += *next_cell++;
+    for (BinTally& bin : cell.bins) bin += *next_bin++;
+  }
+}
+
+void SweepWork::plan_round() {
+  for (Int64 task = 0; task < std::ssize(tasks); ++task) {
+    auto& [round_end, cells] = progress_[task];
+    if (tasks[task].units_done() < round_end) continue;
+    // The next round is as long as the cell nearest its target needs, since se ∝ 1/√trials.
+    double growth = INFINITY;
+    for (CellProgress& cell : cells) {
+      if (cell.settled) continue;
+      const double se = estimate_mean(cell.tally.flips, cell.trials, share_of_one_pair(jobs_[task].n)).se.value();
+      cell.settled = se < target_se_.value();
+      if (!cell.settled) growth = std::min(growth, std::clamp(1.02 * square(se / *target_se_), 1.1, 8.0));
+    }
+    if (growth < INFINITY) round_end = std::llround(static_cast<double>(round_end) * growth);
+  }
+  update_tasks();
+}
+
+void SweepWork::transfer_tallies(Archive& archive) {
+  archive(progress_);
+  if (archive.reads()) update_tasks();
+}
+
+}  // namespace qflip

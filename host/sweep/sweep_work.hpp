@@ -1,0 +1,54 @@
+// A sweep as a workload: a task for each N, whose units are trials.
+#pragma once
+
+#include <optional>
+
+#include "host/runs/workload.hpp"
+
+namespace qflip {
+
+inline double share_of_one_pair(int n) { return 2 / (n * (n - 1.0)); }
+
+struct CellProgress {
+  Int64 trials = 0;
+  bool settled = false;  // it has met the target, and gets no more trials
+  CellTally tally;
+  std::vector<BinTally> bins;
+
+  void transfer(Archive& archive) { archive(trials, settled, tally, bins); }
+};
+
+// With a target, trials go in rounds, and cells are judged between them. A round's length follows from the tallies
+// alone, and the cap can only cut it short, so neither the workers nor a later extension change where a cell stops.
+class SweepWork final : public Workload {
+ public:
+  // Refers to the jobs.
+  SweepWork(Device& device, const std::vector<FlipJob>& jobs, const std::vector<BatchPlan>& plans, Int64 trials,
+            std::optional<double> target_se);
+
+  [[nodiscard]] const std::vector<CellProgress>& cells(std::size_t job) const { return progress_[job].cells; }
+
+  Worker open(Int64 task) override;
+  void merge(Chunk chunk, std::string_view tallies) override;
+  void plan_round() override;
+  void transfer_tallies(Archive& archive) override;
+
+ private:
+  struct JobProgress {
+    Int64 round_end;
+    std::vector<CellProgress> cells;
+
+    void transfer(Archive& archive) { archive(round_end, cells); }
+  };
+
+  [[nodiscard]] FlipJob unsettled_part(Int64 task) const;
+  void update_tasks();
+
+  Device& device_;
+  const std::vector<FlipJob>& jobs_;
+  Int64 trials_;
+  std::optional<double> target_se_;
+  std::vector<JobProgress> progress_;
+};
+
+}  // namespace qflip
