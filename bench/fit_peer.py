@@ -1,10 +1,13 @@
 """Racetrack fits in NumPy, SciPy and Numba, from drawing the Gaussians to the fitted policy's value."""
 
+from functools import partial
+
 import numba
 import numpy as np
-import track_peer
+from cores import Peer
+from racetrack import COAST, SLIP, Ints, Racetrack, Reals, sabes_track
 from scipy.linalg import blas, lapack
-from track_peer import COAST, SLIP, Ints, Racetrack, Reals
+from solve_peer import optimal_values
 
 ACCELERATIONS = np.array([(a // 3 - 1, a % 3 - 1) for a in range(9)], float)
 
@@ -60,18 +63,18 @@ def policy_value(following: Ints, starts: Ints, fit: Reals) -> float:
 class Fitter:
     def __init__(self, track: Racetrack, d: int, width: float) -> None:
         self.track, self.d, self.width = track, d, width
-        self.rng = np.random.default_rng(0)
+        self.starts = np.arange(track.starts, dtype=np.int32)
         self.cells = np.unique(track.cars[:, :2], axis=0)
-        values = track_peer.optimal_values(track.following, track.starts)
+        values = optimal_values(track)
         self.q = 1 + (1 - SLIP) * values[track.following] + SLIP * values[track.following[:, [COAST]]]
         self.matrix = np.empty((*self.q.shape, d))
         self.cars = track.cars / width
         self.sq_cars = (self.cars**2).sum(1, keepdims=True)
         self.mixing = np.exp(-((ACCELERATIONS[:, None] - ACCELERATIONS) ** 2).sum(2) / (2 * width**2))
 
-    def draw(self) -> tuple[Reals, Reals]:
+    def draw(self, rng: np.random.Generator) -> tuple[Reals, Reals]:
         """A Gaussian is the product of a factor for the state and one for the action."""
-        points = self.rng.choice(len(self.cells) * 729, self.d, replace=False)
+        points = rng.choice(len(self.cells) * 729, self.d, replace=False)
         cell, down, across, action = np.unravel_index(points, (len(self.cells), 9, 9, 9))
         centres = np.column_stack([self.cells[cell], down - 4, across - 4]) / self.width
         exponents = self.cars @ centres.T
@@ -79,9 +82,8 @@ class Fitter:
         exponents -= (centres**2).sum(1) / 2
         return np.exp(exponents, out=exponents), self.mixing[:, action]
 
-    def fit_dense(self) -> Reals:
+    def fit_dense(self, by_state: Reals, by_action: Reals) -> Reals:
         """Forms the matrix of all pairs; syrk, Cholesky and one refinement."""
-        by_state, by_action = self.draw()
         features = np.multiply(by_state[:, None], np.ascontiguousarray(by_action), out=self.matrix).reshape(-1, self.d)
         factor, _ = lapack.dpotrf(blas.dsyrk(1.0, features.T), overwrite_a=True, clean=False)
         fit = np.zeros(self.q.size)
@@ -89,9 +91,8 @@ class Fitter:
             fit += features @ lapack.dpotrs(factor, (self.q.ravel() - fit) @ features)[0]
         return fit.reshape(self.q.shape)
 
-    def fit_factored(self) -> Reals:
+    def fit_factored(self, by_state: Reals, by_action: Reals) -> Reals:
         """As qflip does: the Gram matrix is the entrywise product of the two factors' own."""
-        by_state, by_action = self.draw()
         gram = blas.dsyrk(1.0, by_state.T)
         gram *= by_action.T @ by_action
         factor, _ = lapack.dpotrf(gram, overwrite_a=True, clean=False)
@@ -101,11 +102,16 @@ class Fitter:
             fit += by_state @ (by_action * lapack.dpotrs(factor, gradient)[0]).T
         return fit
 
-    def run(self, trials: int, factored: bool) -> float:
+    def run(self, factored: bool, trials: int, seed: int) -> float:
         """The mean flip rate."""
+        rng = np.random.default_rng(seed)
         flips = 0.0
         for _ in range(trials):
-            fit = self.fit_factored() if factored else self.fit_dense()
+            fit = (self.fit_factored if factored else self.fit_dense)(*self.draw(rng))
             flips += damage(self.q, fit)[1]
-            policy_value(self.track.following, self.track.starts, fit)
+            policy_value(self.track.following, self.starts, fit)
         return flips / trials
+
+
+def peers(d: int, width: float, form: str) -> dict[str, Peer]:
+    return {f"SciPy, {form}": partial(Fitter(sabes_track(), d, width).run, form == "factored")}

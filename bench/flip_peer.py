@@ -1,86 +1,103 @@
-"""The flip experiment in NumPy, SciPy and Numba: float64 syrk and posv, called from a compiled loop."""
+"""The flip experiment in NumPy, SciPy and Numba: draw a batch of q, project or sample, and count."""
 
-import ctypes
+import statistics
+import timeit
 from collections.abc import Callable
-from typing import Any
+from functools import cache, partial
 
+import inversions
+import lstsq_peer
 import numba
 import numpy as np
-from numba.extending import get_cython_function_address
-from numpy.typing import NDArray
+from accuracy import require_accurate
+from cores import Peer
+from inline_random import fill_normals
+from racetrack import Reals
 
-Vector = NDArray[np.float64]
-PairCount = Callable[[Vector, Vector], int]
+BATCH_ENTRIES = 1 << 15  # hides Python's overhead, and stays in the cache
+MOST_FOR_LOOPS = 32  # d
+MOST_FOR_ALL_PAIRS = 400  # N; about where sorting catches up
 
-
-def scipy_routine(module: str, name: str, arguments: int) -> Any:
-    """SciPy's BLAS or LAPACK routine, callable from Numba without Python's overhead."""
-    address = get_cython_function_address(f"scipy.linalg.cython_{module}", name)
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
-
-
-dsyrk = scipy_routine("blas", "dsyrk", 10)
-dposv = scipy_routine("lapack", "dposv", 8)
+Fit = Callable[[int, Reals, Reals], None]  # from a seed and a row of q for each trial, fills the fits
 
 
 @numba.njit(fastmath=True)
-def count_all_pairs(q: Vector, fit: Vector) -> int:
+def sum_sq_errors(qs: Reals, fits: Reals) -> float:
+    total = 0.0
+    for trial in range(len(qs)):
+        sq_error = sq_length = 0.0
+        for i in range(qs.shape[1]):
+            sq_error += (fits[trial, i] - qs[trial, i]) ** 2
+            sq_length += qs[trial, i] ** 2
+        total += sq_error / sq_length
+    return total
+
+
+def flip_rate(n: int, fit: Fit, trials: int, seed: int) -> float:
+    """The entries of a fit are exchangeable, so q is sorted before it is fitted, and no order need be kept."""
+    rng = np.random.Generator(np.random.SFC64(seed))
+    batch = min(trials, max(1, BATCH_ENTRIES // n))
+    buffers = np.empty((2, batch, n))
+    count = inversions.by_all_pairs if n <= MOST_FOR_ALL_PAIRS else inversions.by_sorting
     flips = 0
-    for i in range(len(q)):
-        for j in range(i):
-            flips += (q[i] - q[j]) * (fit[i] - fit[j]) < 0
-    return flips
-
-
-@numba.njit
-def count_by_fenwick_tree(q: Vector, fit: Vector) -> int:
-    n = len(q)
-    tree = np.zeros(n + 1, np.int32)
-    flips = 0
-    for seen, place in enumerate(np.argsort(fit[np.argsort(q)])):
-        flips += seen
-        node = place + 1
-        while node > 0:
-            flips -= tree[node]
-            node &= node - 1
-        node = place + 1
-        while node <= n:
-            tree[node] += 1
-            node += node & -node
-    return flips
-
-
-@numba.njit
-def solve_trials(rng: np.random.Generator, n: int, d: int, trials: int, count: PairCount, triangle: int) -> float:
-    """The mean flip rate. `triangle` is ord("L") or ord("U"), since either may be the faster."""
-    gram = np.empty((d, d))
-    rows, columns, one, info = np.array([[n], [d], [1], [0]], np.int32)
-    alpha, beta = np.array([[1.0], [0.0]])
-    uplo, trans = np.array([[triangle], [ord("T")]], np.uint8)
-    flips = 0
-    for _ in range(trials):
-        q = rng.random(n)
-        basis = rng.standard_normal((d, n))  # N × d to Fortran
-        weights = basis @ q
-        dsyrk(
-            uplo.ctypes, trans.ctypes, columns.ctypes, rows.ctypes, alpha.ctypes,
-            basis.ctypes, rows.ctypes, beta.ctypes, gram.ctypes, columns.ctypes,
-        )  # fmt: skip
-        dposv(
-            uplo.ctypes, columns.ctypes, one.ctypes, gram.ctypes, columns.ctypes,
-            weights.ctypes, columns.ctypes, info.ctypes,
-        )  # fmt: skip
-        if info[0] != 0:
-            raise ValueError("posv failed")
-        flips += count(q, weights @ basis)
+    for done in range(0, trials, batch):
+        qs, fits = buffers[:, : trials - done]
+        rng.random(out=qs).sort(axis=1)
+        fit(int(rng.integers(1 << 63)), qs, fits)
+        sum_sq_errors(qs, fits)  # qflip reports it too
+        flips += count(fits)
     return flips / (trials * n * (n - 1) / 2)
 
 
-def lstsq_variants(n: int, d: int) -> list[Callable[[int], float]]:
-    """Ways to run a number of trials. The benchmark keeps the fastest."""
-    rng = np.random.Generator(np.random.SFC64(0))
+@numba.njit(fastmath=True)
+def fit_from_shares(seed: int, qs: Reals, fits: Reals, shares: Reals) -> None:
+    fill_normals(np.uint64(seed), fits.reshape(-1))
+    for trial, share in enumerate(shares):
+        q, noise = qs[trial], fits[trial]
+        sq_q = sq_noise = cross = 0.0
+        for i in range(len(q)):
+            sq_q += q[i] ** 2
+            sq_noise += noise[i] ** 2
+            cross += q[i] * noise[i]
+        scale = np.sqrt(share * (1 - share) * sq_q / (sq_noise - cross**2 / sq_q))
+        for i in range(len(q)):
+            noise[i] = (share - scale * cross / sq_q) * q[i] + scale * noise[i]
 
-    def variant(count: PairCount, triangle: str) -> Callable[[int], float]:
-        return lambda trials: solve_trials(rng, n, d, trials, count, ord(triangle))
 
-    return [variant(count, triangle) for count in (count_all_pairs, count_by_fenwick_tree) for triangle in "LU"]
+def sample(d: int, seed: int, qs: Reals, fits: Reals) -> None:
+    trials, n = qs.shape
+    fit_from_shares(seed, qs, fits, np.random.default_rng(seed).beta(d / 2, (n - d) / 2, trials))
+
+
+def sample_peers(n: int, d: int) -> dict[str, Peer]:
+    return {"NumPy and Numba": partial(flip_rate, n, partial(sample, d))}
+
+
+def lstsq_peers(n: int, d: int) -> dict[str, Peer]:
+    """Each is first held to qflip's accuracy on a few trials."""
+    ways = {}
+    for name, precision, dtype in (("SciPy float32, refined", "s", np.float32), ("SciPy float64", "d", np.float64)):
+        ways[name] = partial(lstsq_peer.project_by_cholesky, np.empty((d, n), dtype), *lstsq_peer.routines(precision))
+    if d <= MOST_FOR_LOOPS:
+        ways["Numba Gram–Schmidt"] = partial(lstsq_peer.project_by_loops, np.empty((d, n)))
+    qs, fits = np.random.default_rng(0).random((2, 1, n))
+    for fit in ways.values():
+        for seed in range(max(1, min(20, 100_000 // (n * d)))):
+            fit(seed << 40, qs, fits)
+            require_accurate(fit.args[0][None], qs, fits)
+    return {name: partial(flip_rate, n, fit) for name, fit in ways.items()}
+
+
+@cache
+def grid_peers(n: int, dimensions: range) -> dict[str, Peer]:
+    """Solves each cell in turn, by the variant that is fastest for it."""
+
+    def cost(peer: Peer) -> float:
+        return min(timeit.repeat(partial(peer, 3, 0), number=1, repeat=3))
+
+    cells = [min(lstsq_peers(n, d).values(), key=cost) for d in dimensions]
+
+    def mean_rate(trials: int, seed: int) -> float:
+        return statistics.fmean(cell(trials, seed * len(cells) + number) for number, cell in enumerate(cells))
+
+    return {"SciPy, cell by cell": mean_rate}

@@ -1,62 +1,86 @@
-"""Times qflip and a peer in turns, so that a busy machine slows both."""
+"""Sizes a contender's runs to a length of time, and times them."""
 
-import csv
-import os
+import math
 import statistics
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-
-PROGRAM = Path(os.environ.get("QFLIP", Path(__file__).parent.parent / "build" / "qflip"))
-ROUNDS = 5
-
-# Does the given number of units of work, and returns a result that the other side should agree with.
-Work = Callable[[int], float]
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-def run_qflip(arguments: str, table: str = "results.csv") -> list[dict[str, str]]:
-    """Runs one command on one CPU thread, and returns the rows of one of its tables."""
-    with tempfile.TemporaryDirectory() as folder:
-        common = ["--device", "cpu", "--threads", "1", "--quiet", "--no-plots", "--out", folder]
-        subprocess.run([PROGRAM, *arguments.split(), *common], check=True)
-        with open(Path(folder) / table, encoding="utf-8") as results:
-            return list(csv.DictReader(results))
+class Run(NamedTuple):
+    seconds: float
+    result: float  # a mean over the units, which the other side should agree with
 
 
-def seconds_per_unit(work: Work, units: int) -> float:
-    start = time.perf_counter()
-    work(units)
-    return (time.perf_counter() - start) / units
-
-
-def units_for(work: Work, seconds: float) -> int:
-    work(1)  # compiles
-    units = 1
-    while (cost := seconds_per_unit(work, units)) * units < seconds / 4:
-        units *= 4
-    return max(1, round(seconds / cost))
+class Pace(NamedTuple):
+    seconds: float  # of one timed run
+    rounds: int
 
 
 @dataclass
-class Comparison:
-    ours: float  # median seconds per unit
-    peer: float
-    ratios: list[float]
+class Timing:
+    name: str
+    units: int  # trials or learners in each run
+    runs: list[Run] = field(default_factory=list)
 
-    def speed_up(self) -> str:
-        return f"{statistics.median(self.ratios):.2f}× ({min(self.ratios):.2f}–{max(self.ratios):.2f})"
+    def costs(self) -> list[float]:
+        return [run.seconds / self.units for run in self.runs]
+
+    def cost(self) -> float:
+        return statistics.median(self.costs())
 
 
-def compare(ours: Work, peers: Sequence[Work], tolerance: float) -> Comparison:
-    """Against the fastest of `peers`, after checking that the two agree to `tolerance`."""
-    peer = min(peers, key=lambda work: seconds_per_unit(work, units_for(work, 0.3)))
-    our_units, peer_units = units_for(ours, 0.7), units_for(peer, 0.7)
-    our_result, peer_result = ours(our_units), peer(peer_units)
-    if not abs(our_result - peer_result) <= tolerance:
-        raise SystemExit(f"qflip gave {our_result}, but the peer gave {peer_result}")
-    rounds = [(seconds_per_unit(ours, our_units), seconds_per_unit(peer, peer_units)) for _ in range(ROUNDS)]
-    our_times, peer_times = zip(*rounds, strict=True)
-    return Comparison(statistics.median(our_times), statistics.median(peer_times), [b / a for a, b in rounds])
+@dataclass
+class Contender:
+    name: str
+    run: Callable[[int], Run]  # does that many units of work
+    grain: int = 1  # units come in multiples of this, so that no core or batch is left half used
+
+    def calibrate(self, seconds: float, units: int = 1) -> Timing:
+        """Grows a run from `units` until it lasts about `seconds` or more, and returns the last."""
+        while True:
+            units = self.grain * math.ceil(units / self.grain)
+            run = self.run(units)
+            if run.seconds > 0.6 * seconds:
+                return Timing(self.name, units, [run])
+            units = math.ceil(units * seconds / max(run.seconds, seconds / 30))
+
+
+def timed(work: Callable[[int], float]) -> Callable[[int], Run]:
+    def run(units: int) -> Run:
+        start = time.perf_counter()
+        result = work(units)
+        return Run(time.perf_counter() - start, result)
+
+    return run
+
+
+def fastest(contenders: Sequence[Contender], pace: Pace) -> tuple[Contender, list[Timing]]:
+    """The winner of a short heat, and the timings of all, the winner's first."""
+    heats = [(contender, contender.calibrate(pace.seconds / 4)) for contender in contenders]
+    heats.sort(key=lambda heat: heat[1].cost())
+    close = [heat for heat in heats if heat[1].cost() < 1.3 * heats[0][1].cost()]
+    if len(close) > 1:  # one disturbed run must not rule out the best
+        for contender, timing in close:
+            timing.runs = [min(timing.runs[0], contender.run(timing.units))]
+        heats.sort(key=lambda heat: heat[1].cost())
+    return heats[0][0], [timing for _, timing in heats]
+
+
+def take_turns(entries: Sequence[tuple[Contender, Timing]], rounds: int) -> None:
+    """Alternates between the contenders, so that a busy machine slows them all."""
+    for count in range(1, rounds + 1):
+        for contender, timing in entries:
+            if len(timing.runs) < count:
+                timing.runs.append(contender.run(timing.units))
+
+
+def units_lasting(timing: Timing, seconds: float, grain: int) -> int:
+    return grain * max(1, round(seconds / timing.cost() / grain))
+
+
+def lengthened(contender: Contender, heat: Timing, pace: Pace) -> Timing:
+    """Sized for the timed rounds. A heat that is already long enough counts as the first of them."""
+    units = units_lasting(heat, pace.seconds, contender.grain)
+    return heat if units <= heat.units else Timing(heat.name, units)
