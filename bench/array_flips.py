@@ -10,7 +10,7 @@ from timing import Contender, timed
 
 # Entries of a batch's bases, or pairs of its entries. A GPU's batch takes a few gigabytes.
 BATCH_ENTRIES = {"cuda": 1 << 28, "cpu": 1 << 20}
-BATCH_PAIRS = {"cuda": 1 << 31, "cpu": 1 << 22}
+BATCH_PAIRS = {"cuda": 1 << 30, "cpu": 1 << 22}
 MOST_TRIALS = 65_535  # some batched routines put the batch on a grid's second axis
 CHECKED_TRIALS = 4
 
@@ -73,7 +73,8 @@ def lstsq_peer(n: int, d: int, refined: bool, name: str, framework: Framework, d
     return batched(f"{name} {'float32, refined' if refined else 'float64'}", trials, lambda seed: batch(seed)[0])
 
 
-def sample_peer(n: int, d: int, name: str, framework: Framework, device: str) -> Contender:
-    trials = batch_size(device, n, 1)
+def sample_peer(n: int, d: int, multiple: int, name: str, framework: Framework, device: str) -> Contender:
+    """A larger batch hides more launches, but needs a slower, 64-bit index."""
+    trials = multiple * batch_size(device, n, 1)
     batch = framework.compile(partial(sample_batch, framework, trials, n, d))
-    return batched(name, trials, lambda seed: batch(seed)[0])
+    return batched(f"{name}, batches of {trials:,}", trials, lambda seed: batch(seed)[0])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import racetrack
+from frameworks import FRAMEWORKS
 from learn_cases import DENSE_TD, LEARNERS, TABULAR_Q, Learner, learn_command
 
 Cell = tuple[int, int]
@@ -15,7 +16,6 @@ CPU_CELLS = [(20, 1), (20, 10), (20, 19), (100, 5), (100, 30), (100, 95)]
 CPU_CELLS += [(400, 20), (400, 120), (400, 320), (2000, 100), (2000, 600), (2000, 1900)]
 GPU_CELLS = [(100, 30), (400, 120), (400, 320), (2000, 600)]
 CPU_STEPS, GPU_STEPS = 100_000, 20_000  # for each learner
-FRAMEWORK_NAMES = ("PyTorch", "JAX", "CuPy")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Case:
     items: int = 1  # in a unit, such as a learner's steps
     grain: int = 1  # the fewest units that keep one of qflip's threads busy
     repeated: bool = False
+    one_step: list[str] | None = None  # a learner's command, cut to a single step
 
 
 @dataclass
@@ -55,14 +56,14 @@ def sweep_case(n: int, d: int, method: str, target: float) -> Case:
     if method == "lstsq":
         variants = [Lazy("array_flips", "lstsq_peer", (n, d, refined)) for refined in (False, True)]
     else:
-        variants = [Lazy("array_flips", "sample_peer", (n, d))]
+        variants = [Lazy("array_flips", "sample_peer", (n, d, multiple)) for multiple in (1, 8)]
     return Case(
         f"N = {n:,}, d = {d:,}",
         f"sweep --n {n} --d {d} --method {method} --trials".split(),
         target,
         spread=0.5 / n**0.5,
         cpu_peers=Lazy("flip_peer", f"{method}_peers", (n, d)),
-        framework_peers=dict.fromkeys(FRAMEWORK_NAMES, variants),
+        framework_peers=dict.fromkeys(FRAMEWORKS, variants),
     )
 
 
@@ -99,6 +100,7 @@ def learner_case(name: str, learner: Learner, frameworks: bool, folder: Path) ->
         result=("weights.csv", "weight_mean"),
         items=steps,
         grain=8,
+        one_step=learn_command(learner, 1, track, folder),
     )
 
 
@@ -117,10 +119,10 @@ def square_track(side: int, walls: int) -> list[str]:
 
 def solve(threads: int, folder: Path) -> Group:
     cases = []
-    for side, walls in ((16, 0), (32, 0), (44, 2), (68, 0)):
+    for side, walls, states in ((16, 0, "11k"), (32, 0, "97k"), (44, 2, "151k"), (68, 0, "984k")):
         rows, path = square_track(side, walls), folder / f"{side}.track"
         path.write_text("\n".join(rows), encoding="utf-8")
-        name = f"{side} × {side}, {f'{walls} walls' if walls else 'open'}"
+        name = f"{side} × {side}, {f'{walls} walls' if walls else 'open'}, {states} states"
         peers = Lazy("solve_peer", "peers", (rows, threads))
         command = ["solve", "--no-tables", "--env", str(path)]
         cases.append(Case(name, command, 2, 1e-10, peers, result=("results.csv", "start_value"), repeated=True))

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from program import PROGRAM
+from program import require_program
 from timing import Pace
 
 CPU_GROUPS = ["lstsq", "grid", "sample", "learners", "solve", "fits", "scaling"]
@@ -43,8 +43,7 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"expected {', '.join(known)} or N,d with 0 < d < N, but got {word}")
         named.append("lstsq" if cell else word)
     options.groups = list(dict.fromkeys(named)) or known
-    if not os.access(PROGRAM, os.X_OK):
-        parser.error(f"{PROGRAM} is not a program; build it, or name it in QFLIP")
+    require_program(parser)
     return options
 
 
@@ -58,9 +57,8 @@ def main() -> int:
 
     pace = GPU_PACE if options.device == "cuda" else QUICK_PACE if options.quick else FULL_PACE
     settings = Settings(options.device, options.threads, pace, options.frameworks, options.variants)
-    start_up = "less that of a run with one trial or learner" if options.device == "cuda" else "start-up included"
     print(f"Device: {options.device}. Threads: {options.threads}. Each figure is the median of {pace.rounds} rounds.")
-    print(f"qflip's time is that of its command, {start_up}. A peer is timed after it has compiled.", flush=True)
+    print("qflip's time is its whole command's, except as noted. A peer is timed after it has compiled.", flush=True)
     passed = True
     with tempfile.TemporaryDirectory() as folder:
         groups = {

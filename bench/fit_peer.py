@@ -60,27 +60,41 @@ def policy_value(following: Ints, starts: Ints, fit: Reals) -> float:
     return np.inf
 
 
+@numba.njit(fastmath=True)
+def fill_gaussians(by_distance: Reals, places: Ints, centres: Ints, by_state: Reals) -> None:
+    """From a factor for each axis, which spares all the exponentials."""
+    factors = np.empty((4, places.max() + 1, len(centres)))
+    for axis, place, j in np.ndindex(factors.shape):
+        factors[axis, place, j] = by_distance[abs(place - centres[j, axis])]
+    for state in range(len(places)):
+        row, column, down, across = places[state]
+        for j in range(len(centres)):
+            by_state[state, j] = (
+                factors[0, row, j] * factors[1, column, j] * factors[2, down, j] * factors[3, across, j]
+            )
+
+
 class Fitter:
     def __init__(self, track: Racetrack, d: int, width: float) -> None:
-        self.track, self.d, self.width = track, d, width
+        self.track, self.d = track, d
         self.starts = np.arange(track.starts, dtype=np.int32)
         self.cells = np.unique(track.cars[:, :2], axis=0)
         values = optimal_values(track)
         self.q = 1 + (1 - SLIP) * values[track.following] + SLIP * values[track.following[:, [COAST]]]
         self.matrix = np.empty((*self.q.shape, d))
-        self.cars = track.cars / width
-        self.sq_cars = (self.cars**2).sum(1, keepdims=True)
+        self.by_state = np.empty((len(track.cars), d))
+        self.lowest = track.cars.min(0)
+        self.places = track.cars - self.lowest
         self.mixing = np.exp(-((ACCELERATIONS[:, None] - ACCELERATIONS) ** 2).sum(2) / (2 * width**2))
+        self.by_distance = np.exp(-((np.arange(32) / width) ** 2) / 2)
 
     def draw(self, rng: np.random.Generator) -> tuple[Reals, Reals]:
         """A Gaussian is the product of a factor for the state and one for the action."""
         points = rng.choice(len(self.cells) * 729, self.d, replace=False)
         cell, down, across, action = np.unravel_index(points, (len(self.cells), 9, 9, 9))
-        centres = np.column_stack([self.cells[cell], down - 4, across - 4]) / self.width
-        exponents = self.cars @ centres.T
-        exponents -= self.sq_cars / 2
-        exponents -= (centres**2).sum(1) / 2
-        return np.exp(exponents, out=exponents), self.mixing[:, action]
+        centres = np.column_stack([self.cells[cell], down - 4, across - 4]) - self.lowest
+        fill_gaussians(self.by_distance, self.places, centres, self.by_state)
+        return self.by_state, self.mixing[:, action]
 
     def fit_dense(self, by_state: Reals, by_action: Reals) -> Reals:
         """Forms the matrix of all pairs; syrk, Cholesky and one refinement."""

@@ -11,9 +11,9 @@ Array = Any
 Shape = tuple[int, ...]
 
 
-def count_all_pairs(q: Array, fit: Array) -> Array:
+def count_all_pairs(q: Array, fit: Array, int32: Any) -> Array:
     """For a compiler that fuses the comparisons into the sum, so that the N × N table is never stored."""
-    return ((q[:, :, None] < q[:, None, :]) & (fit[:, :, None] > fit[:, None, :])).sum((1, 2)).sum()
+    return ((q[:, :, None] < q[:, None, :]) & (fit[:, :, None] > fit[:, None, :])).sum((1, 2), dtype=int32).sum()
 
 
 class Framework(ABC):
@@ -34,7 +34,7 @@ class Framework(ABC):
         return np.asarray(array)
 
     def count_flips(self, q: Array, fit: Array) -> Array:
-        return count_all_pairs(q, fit)
+        return count_all_pairs(q, fit, np.int32)
 
     def cholesky(self, grams: Array) -> Array:
         return self.xp.linalg.cholesky(grams)
@@ -73,7 +73,7 @@ class PyTorch(Framework):
         return array.cpu().numpy()
 
     def count_flips(self, q: Array, fit: Array) -> Array:
-        return self.count(q, fit)
+        return self.count(q, fit, self.xp.int32)
 
     def cholesky(self, grams: Array) -> Array:
         return self.xp.linalg.cholesky_ex(grams).L
@@ -130,7 +130,7 @@ class Jax(Framework):
 class CuPy(Framework):
     FLIPS_WITH_LATER_ENTRIES = """
         const double own_q = q[i], own_fit = fit[i];
-        const ptrdiff_t end = (i / n + 1) * n;
+        const ptrdiff_t end = (i / length + 1) * length;
         int count = 0;
         for (ptrdiff_t j = i + 1; j < end; ++j) count += (own_q - q[j]) * (own_fit - fit[j]) < 0;
         flips = count;
@@ -145,7 +145,7 @@ class CuPy(Framework):
         self.xp, self.solve_triangular = cupy, solve_triangular
         self.rng = cupy.random.RandomState(0)
         self.count = cupy.ElementwiseKernel(
-            "raw float64 q, raw float64 fit, int32 n", "int32 flips", self.FLIPS_WITH_LATER_ENTRIES, "count_flips"
+            "raw float64 q, raw float64 fit, int32 length", "int32 flips", self.FLIPS_WITH_LATER_ENTRIES, "count_flips"
         )
 
     def to_numpy(self, array: Array) -> Any:

@@ -30,7 +30,10 @@ def q_step(track: Racetrack, alpha: float, agent: Agent, uniforms: Array) -> Age
     allowed = jnp.cumsum((values == values.min()) | (explore < EPSILON), dtype=jnp.int32)
     action = (allowed <= pick * allowed[-1]).sum(dtype=jnp.int32)
     after, resumed = move(track, state, action, slip, restart)
-    return q.at[state, action].add(alpha * (1 + q[after].min() - values[action])), resumed
+    change = alpha * (1 + q[after].min() - values[action])
+    # Every read comes before the write, or XLA might copy the tables at each step.
+    action, change, resumed = jax.lax.optimization_barrier((action, change, resumed))
+    return q.at[state, action].add(change), resumed
 
 
 def td_step(track: Racetrack, alpha: float, agent: Agent, uniforms: Array) -> Agent:

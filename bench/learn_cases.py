@@ -21,15 +21,15 @@ class Learner(NamedTuple):
     trace_decay: float = 0
 
 
-TABULAR_Q = Learner("q", "tabular", 0.1, spread=0.05)
-DENSE_TD = Learner("td", "dense", 0.01, spread=3)
+TABULAR_Q = Learner("q", "tabular", 0.1, spread=0.015)
+DENSE_TD = Learner("td", "dense", 0.01, spread=2)
 LEARNERS = {
     "Q-learning, tabular": TABULAR_Q,
     "TD(0), dense": DENSE_TD,
-    "TD(0), tiles": Learner("td", "tiles", 0.01, spread=0.1),
-    "TD(0.9), tiles": Learner("td", "tiles", 0.002, spread=0.1, trace_decay=0.9),
-    "SARSA(0), dense": Learner("sarsa", "dense", 0.01, spread=0.05),
-    "SARSA(0), tiles": Learner("sarsa", "tiles", 0.01, spread=0.002),
+    "TD(0), tiles": Learner("td", "tiles", 0.01, spread=0.025),
+    "TD(0.9), tiles": Learner("td", "tiles", 0.002, spread=0.06, trace_decay=0.9),
+    "SARSA(0), dense": Learner("sarsa", "dense", 0.01, spread=1.3),
+    "SARSA(0), tiles": Learner("sarsa", "tiles", 0.01, spread=0.0015),
 }
 
 

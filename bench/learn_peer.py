@@ -19,7 +19,7 @@ inlined = numba.njit(inline="always", fastmath=True)
 def move(following: Ints, starts: int, state: int, action: int, random: np.uint64) -> tuple[np.uint64, int, int]:
     """The generator's state, the next state, and the state to go on from, which is a start after the finish."""
     random, slip, restart = next_uniforms(random)
-    after = np.int64(following[state, COAST if slip < SLIP else action])
+    after = int(following[state, COAST if slip < SLIP else action])
     if after < len(following):
         return random, after, after
     start = int(restart * starts)

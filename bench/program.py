@@ -1,5 +1,6 @@
 """Finds the qflip program and reads its tables."""
 
+import argparse
 import csv
 import os
 import shutil
@@ -16,6 +17,11 @@ def find_program() -> Path:
 
 
 PROGRAM = find_program()
+
+
+def require_program(parser: argparse.ArgumentParser) -> None:
+    if not (PROGRAM.is_file() and os.access(PROGRAM, os.X_OK)):
+        parser.error(f"{PROGRAM} is not a program; build it, or name it in QFLIP")
 
 
 def read_column(table: Path, column: str) -> list[float]:

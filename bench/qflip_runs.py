@@ -24,18 +24,17 @@ def run_qflip(arguments: Sequence[str], device: str, threads: int, result: tuple
 
 
 def qflip_contender(case: Case, device: str, threads: int) -> Contender:
-    """On a GPU, less the time of a run with one trial or learner, which is nearly all start-up."""
-
     def run(units: int) -> Run:
         if not case.repeated:
             return run_qflip([*case.command, str(units)], device, threads, case.result)
         runs = [run_qflip(case.command, device, threads, case.result) for _ in range(units)]
         return Run(sum(run.seconds for run in runs), runs[0].result)
 
-    start_up = min(run(1).seconds for _ in range(2)) if device == "cuda" else 0
+    return Contender("qflip", run, 1 if case.repeated else case.grain * threads)
 
-    def run_after_start_up(units: int) -> Run:
-        seconds, result = run(units)
-        return Run(seconds - start_up, result)
 
-    return Contender("qflip", run_after_start_up, 1 if case.repeated else case.grain * threads)
+def start_up_seconds(case: Case, device: str, threads: int) -> float:
+    """What is subtracted: a GPU's start-up, and the exact answers of `learn`, which no peer works out."""
+    if device == "cpu" and case.one_step is None:
+        return 0
+    return min(run_qflip([*(case.one_step or case.command), "1"], device, threads, case.result).seconds for _ in (0, 1))

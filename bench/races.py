@@ -8,10 +8,8 @@ import tables
 from cases import Case, Group
 from cores import on_cores
 from framework_runs import Findings, brief, time_frameworks
-from qflip_runs import qflip_contender
-from timing import Pace, Timing, fastest, lengthened, take_turns, units_lasting
-
-GPU_SECONDS = 1.5  # for qflip, so that the noise in its start-up is small
+from qflip_runs import qflip_contender, start_up_seconds
+from timing import Contender, Pace, Timing, fastest, lengthened, take_turns, units_lasting
 
 
 @dataclass
@@ -30,29 +28,28 @@ def require_agreement(case: Case, ours: Timing, peers: list[Timing]) -> None:
             raise ArithmeticError(f"qflip gave {our}, but {peer.name} gave {their}")
 
 
-def race_cpu_peers(case: Case, settings: Settings) -> tuple[Timing, list[Timing]]:
-    """qflip's timing, and the peers' with the fastest first."""
-    pace, peers = settings.pace, case.cpu_peers()
+def race_qflip(
+    case: Case, theirs: list[Timing], rivals: list[tuple[Contender, Timing]], settings: Settings
+) -> tuple[Timing, float]:
+    """qflip's timing and the start-up subtracted from it. `rivals` take turns with it."""
+    start_up = start_up_seconds(case, settings.device, settings.threads)
+    qflip = qflip_contender(case, settings.device, settings.threads).less(start_up)
+    seconds = max(settings.pace.seconds, 1.3 * start_up)  # or the noise in the start-up would swamp the rest
+    ours = qflip.calibrate(seconds, units_lasting(theirs[0], seconds / 3, 1))
+    require_agreement(case, ours, theirs)
+    take_turns([(qflip, ours), *rivals], settings.pace.rounds)
+    return ours, start_up
+
+
+def race_cpu_peers(case: Case, settings: Settings) -> tuple[list[Timing], Timing, float]:
+    """The peers' timings with the fastest first, and then what `race_qflip` returns."""
+    peers = case.cpu_peers()
     for peer in peers.values():
         peer(1, 0)  # compiles
-    qflip = qflip_contender(case, "cpu", settings.threads)
     with on_cores(peers, 1 if case.repeated else settings.threads) as contenders:
-        best, theirs = fastest(contenders, pace)
-        ours = qflip.calibrate(pace.seconds, units_lasting(theirs[0], pace.seconds, 1))
-        require_agreement(case, ours, theirs)
-        theirs[0] = lengthened(best, theirs[0], pace)
-        take_turns([(qflip, ours), (best, theirs[0])], pace.rounds)
-    return ours, theirs
-
-
-def race_timed_peers(case: Case, theirs: list[Timing], settings: Settings) -> Timing:
-    qflip = qflip_contender(case, settings.device, settings.threads)
-    seconds = GPU_SECONDS if settings.device == "cuda" else settings.pace.seconds
-    # A short first run, in case qflip is much the slower.
-    ours = qflip.calibrate(seconds, units_lasting(theirs[0], seconds / 2, 1))
-    require_agreement(case, ours, theirs)
-    take_turns([(qflip, ours)], settings.pace.rounds)
-    return ours
+        best, heats = fastest(contenders, settings.pace)
+        timing = lengthened(best, heats[0], settings.pace)
+        return [timing, *heats[1:]], *race_qflip(case, heats, [(best, timing)], settings)
 
 
 def race_group(title: str, group: Group, settings: Settings) -> bool:
@@ -61,14 +58,16 @@ def race_group(title: str, group: Group, settings: Settings) -> bool:
     if settings.frameworks:
         findings = time_frameworks(group.cases, settings.device, settings.threads, settings.pace)
     unit = f"{group.unit}/s"
-    tables.print_heading(title, "Case", f"qflip, {unit}", "Fastest peer", f"Peer, {unit}", "Speed-up (range)", "Target")
+    print(
+        tables.heading(title, "Case", f"qflip, {unit}", "Fastest peer", f"Peer, {unit}", "Speed-up (range)", "Target")
+    )
     medians, notes = [], []
     for case in group.cases:
         try:
             if not settings.frameworks:
-                ours, theirs = race_cpu_peers(case, settings)
+                theirs, ours, start_up = race_cpu_peers(case, settings)
             elif theirs := findings.timings.get(case.name, []):
-                ours = race_timed_peers(case, theirs, settings)
+                ours, start_up = race_qflip(case, theirs, [], settings)
             else:
                 continue
         except ModuleNotFoundError as error:
@@ -81,6 +80,8 @@ def race_group(title: str, group: Group, settings: Settings) -> bool:
         medians.append(statistics.median(ratios))
         rates = tables.rate(ours, case.items), theirs[0].name, tables.rate(theirs[0], case.items)
         tables.print_row(case.name, *rates, *tables.against_target(ratios, case.target))
+        if start_up:
+            notes.append(f"{case.name}: qflip's {start_up:.2f} s for a single trial or step is subtracted")
         if settings.show_variants and theirs[1:]:
             others = (f"{other.name} {tables.rate(other, case.items)}" for other in theirs[1:])
             notes.append(f"Slower at {case.name}: {'; '.join(others)}")

@@ -14,7 +14,7 @@ MOST_MILLISECONDS = 20
 
 
 def print_scaling(pace: Pace, folder: Path) -> None:
-    tables.print_heading("scaling", "Case", "1 thread, /s", "2 threads, /s", "Speed-up (range)", "Target")
+    print(tables.heading("scaling", "Case", "1 thread, /s", "2 threads, /s", "Speed-up (range)", "Target"))
     for name, case in scaling_cases(folder).items():
         one, two = (qflip_contender(case, "cpu", threads) for threads in (1, 2))
         together = two.calibrate(pace.seconds)

@@ -1,18 +1,22 @@
-"""Prints results as Markdown."""
+"""Formats results as Markdown."""
 
 import statistics
 
 from timing import Timing
 
+MET, MISSED = ", met", ", **missed**"
+
+
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def heading(title: str, *columns: str) -> str:
+    return f"\n## {title}\n\n{row(*columns)}\n{'|---' * len(columns)}|"
+
 
 def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_heading(title: str, *columns: str) -> None:
-    print(f"\n## {title}\n")
-    print_row(*columns)
-    print("|---" * len(columns) + "|", flush=True)
+    print(row(*cells), flush=True)
 
 
 def rate(timing: Timing, items: int) -> str:
@@ -30,7 +34,7 @@ def with_range(values: list[float], unit: str = "×") -> str:
 
 
 def verdict(target: str, met: bool) -> str:
-    return f"{target}, {'met' if met else '**missed**'}"
+    return target + (MET if met else MISSED)
 
 
 def against_target(ratios: list[float], target: float) -> tuple[str, str]:

@@ -37,12 +37,19 @@ class Contender:
     run: Callable[[int], Run]  # does that many units of work
     grain: int = 1  # units come in multiples of this, so that no core or batch is left half used
 
+    def less(self, overhead: float) -> "Contender":
+        def run(units: int) -> Run:
+            seconds, result = self.run(units)
+            return Run(seconds - overhead, result)
+
+        return Contender(self.name, run, self.grain)
+
     def calibrate(self, seconds: float, units: int = 1) -> Timing:
-        """Grows a run from `units` until it lasts about `seconds` or more, and returns the last."""
+        """Resizes a run from `units` until it lasts about `seconds`, or cannot be shorter, and returns the last."""
         while True:
             units = self.grain * math.ceil(units / self.grain)
             run = self.run(units)
-            if run.seconds > 0.6 * seconds:
+            if run.seconds > 0.6 * seconds and (run.seconds < 2.5 * seconds or units == self.grain):
                 return Timing(self.name, units, [run])
             units = math.ceil(units * seconds / max(run.seconds, seconds / 30))
 
