@@ -61,7 +61,7 @@ def keep_places(fits: Reals, tagged: NDArray[np.int64], mask: int) -> None:
             high, place, j = order[i] & ~mask, order[i] & mask, i
             if high != before:
                 before, run_start = high, i
-            while j > run_start and fits[row, order[j - 1]] > fits[row, place]:
+            while j > run_start and (fits[row, order[j - 1]], order[j - 1]) > (fits[row, place], place):
                 order[j] = order[j - 1]
                 j -= 1
             order[j] = place

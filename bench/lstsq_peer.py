@@ -96,7 +96,7 @@ def project_by_cholesky(basis: Matrix, syrk: Any, potrf: Any, trsv: Any, seed: i
                 sq_step += step[i] ** 2
                 sq_fit += fit[i] ** 2
             # The steps shrink geometrically, so the last two predict the error that is left.
-            converged = basis.itemsize == 8 or (refinement > 0 and sq_step**2 <= 1e-20 * sq_before * sq_fit)
+            converged = basis.itemsize == 8 or (refinement > 0 and sq_step**2 <= 1e-21 * sq_before * sq_fit)
             if converged:
                 break
             sq_before = sq_step
