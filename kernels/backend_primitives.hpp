@@ -4,8 +4,9 @@
 #include <algorithm>
 
 #include "kernels/device.hpp"
+#include "kernels/flips/pair_counter.hpp"
 #include "kernels/parallel/basis_batch.hpp"
-#include "kernels/parallel/launch.hpp"
+#include "kernels/parallel/ceiling.hpp"
 
 namespace qflip {
 
@@ -39,13 +40,20 @@ class BackendPrimitives final : public Primitives {
     return {download(problems, n, sorted), download(problems, n, origin)};
   }
 
-  std::vector<Uint64> count_inversions(int problems, const std::vector<Uint32>& values) override {
+  std::vector<TrialOutcome> count_pairs(int problems, const std::vector<double>& ascending_q,
+                                        const std::vector<double>& fit) override {
     Memory<Backend> memory;
-    const Rows<Uint32> rows = upload(memory, problems, values);
-    Uint64* totals = memory.copy_of(backend_, std::vector<Uint64>(problems));
-    backend_.count_inversions(problems, static_cast<int>(values.size()) / problems, rows,
-                              memory.template rows<Uint32>(problems, rows.stride), {totals, 1});
-    return to_host(backend_, totals, problems);
+    const int n = static_cast<int>(fit.size()) / problems;
+    const Comparison values{n,
+                            problems,
+                            upload(memory, problems, ascending_q),
+                            upload(memory, problems, fit),
+                            memory.copy_of(backend_, std::vector<double>(problems)),
+                            memory.copy_of(backend_, std::vector<TrialOutcome>(problems))};
+    PairCounter<Backend> counter(backend_, memory, {.n = n}, problems, values.q.stride);
+    if (sorts_q(n)) counter.sort_q(problems, upload(memory, problems, ascending_q), values.q, false);
+    counter.count(values, {});
+    return to_host(backend_, values.outcomes, problems);
   }
 
   Products linear_algebra(int problems, const std::vector<float>& bases, const std::vector<double>& weights,
@@ -73,6 +81,11 @@ class BackendPrimitives final : public Primitives {
     cholesky.solve(basis, status, gradient, solved);
     return {download(problems, n, product), download(problems, d, gradient), download(problems, d, solved),
             to_host(backend_, failed, problems)};
+  }
+
+  Burst burst(Ceiling ceiling, Int64 bytes) override {
+    if (ceiling == Ceiling::memory) return copy_burst(backend_, bytes);
+    return ceiling == Ceiling::float_gemm ? gemm_burst<float>(backend_) : gemm_burst<double>(backend_);
   }
 
  private:

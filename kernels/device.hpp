@@ -25,6 +25,11 @@ struct BatchPlan {
   Int64 bytes = 0;
 };
 
+enum class Ceiling : std::uint8_t { float_gemm, double_gemm, memory };
+
+// Runs to its end, and returns the flops that it did or the bytes that it moved.
+using Burst = std::function<double()>;
+
 // Runs one primitive on host data, so that `doctor` and the tests can hold every back end to the same contract.
 // Each vector holds `problems` equal parts, one after another.
 class Primitives {
@@ -44,9 +49,13 @@ class Primitives {
   virtual ~Primitives() = default;
   virtual std::vector<RandomBlock> random_blocks(const RandomStream& stream, Int64 first, int count) = 0;
   virtual Sorted sort(int problems, const std::vector<double>& keys) = 0;
-  virtual std::vector<Uint64> count_inversions(int problems, const std::vector<Uint32>& values) = 0;
+  virtual std::vector<TrialOutcome> count_pairs(int problems, const std::vector<double>& ascending_q,
+                                                const std::vector<double>& fit) = 0;
   virtual Products linear_algebra(int problems, const std::vector<float>& bases, const std::vector<double>& weights,
                                   const std::vector<double>& residuals) = 0;
+
+  // For `bench`. A copy works on `bytes` of memory.
+  virtual Burst burst(Ceiling ceiling, Int64 bytes) = 0;
 };
 
 class Device {

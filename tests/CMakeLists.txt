@@ -21,7 +21,7 @@ if(QFLIP_SANITIZE)
 endif()
 set(cpu ${PROJECT_SOURCE_DIR}/kernels/cpu)
 add_executable(qflip_team_tests team_test.cpp ${cpu}/cholesky.cpp ${cpu}/elimination.cpp ${cpu}/gram.cpp
-               ${cpu}/sorter.cpp ${cpu}/weighted_gram.cpp)
+               ${cpu}/sorter.cpp ${cpu}/sorting_network.cpp ${cpu}/weighted_gram.cpp)
 set_target_properties(qflip_team_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY})
 target_compile_options(qflip_team_tests PRIVATE -O1 -g1 -fno-strict-aliasing -fsanitize=thread)
 target_link_options(qflip_team_tests PRIVATE -fsanitize=thread)

@@ -191,7 +191,7 @@ TEST_F(Program, LearnRefusesOptionsThatDoNotGoTogether) {
 
 TEST_F(Program, EveryHelpHasAnExample) {
   for (const std::string command :
-       {"sweep", "solve", "learn", "project", "landscape", "reproduce", "report", "doctor"}) {
+       {"sweep", "solve", "learn", "project", "landscape", "reproduce", "report", "bench", "doctor"}) {
     EXPECT_EQ(run(command + " --help"), 0);
     EXPECT_THAT(read("stdout"), HasSubstr("Example:\n  qflip " + command));
   }

@@ -135,9 +135,9 @@ TEST_F(Program, ResumeRefusesWhatWouldMixRuns) {
   };
   expect_untouched(job + " --seed 1", "--seed is '1', but was '0'");
   expect_untouched(job + " --intercept", "--intercept is given, but was not given");
-  expect_untouched(job + " --trials 999", "--trials may only rise");
+  expect_untouched(job + " --trials 999", "has reached 1000 trials");
   expect_untouched(job + " --overwrite", "give one of");
-  expect_untouched(job, "another qflip", "flock o");
+  expect_untouched(job, "another qflip", "flock o/.qflip-lock");
   expect_untouched("learn --env walk5 --out o", "a run of 'sweep'");
   folder.write("q.csv", "q\n1\n2\n5\n");
   expect_untouched(job, "q.csv does not match the checksum");
@@ -147,6 +147,23 @@ TEST_F(Program, ResumeRefusesWhatWouldMixRuns) {
     folder.write("o/checkpoint.bin", std::string(saved).replace(place, 1, "?"));
     expect_untouched(job, cause);
   }
+}
+
+TEST_F(Program, AnEditedFeatureFileIsNoticed) {
+  folder.write("q.csv", "stay,jump\n2,3\n2,5\n");
+  folder.write("g.csv", "g\n1\n0\n1\n0\n");
+  ASSERT_EQ(run("project --q q.csv --features g.csv --sense cost --no-plots --out o"), 0);
+  folder.write("g.csv", "g\n0\n1\n1\n0\n");
+  expect_refusal("project --resume --out o", "g.csv does not match");
+}
+
+TEST_F(Program, AFinishedRunSurvivesAResumeAndAFailedOverwrite) {
+  ASSERT_EQ(run("sweep --n 9 --d 3 --no-plots --out o"), 0);
+  const std::string record = read("o/run.json");
+  EXPECT_EQ(run("sweep --n 9 --d 3 --resume --threads 5 --out o"), 0);
+  EXPECT_EQ(run("solve --env racetrack --overwrite --out o", "prlimit --fsize=30000"), 3);
+  EXPECT_EQ(read("o/run.json"), record);
+  EXPECT_THAT(read("o/results.csv"), ::testing::StartsWith("n,d,"));
 }
 
 TEST_F(Program, AnInterruptedRunLeavesPartialResultsThatAreRight) {

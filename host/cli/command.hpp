@@ -24,6 +24,7 @@ Command project_command();
 Command landscape_command();
 Command reproduce_command();
 Command report_command();
+Command bench_command();
 Command doctor_command();
 
 // Returns the process's exit status.

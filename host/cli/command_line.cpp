@@ -100,8 +100,9 @@ std::string spell_command_line(int argc, const char* const* argv) {
 }
 
 ExitStatus dispatch(int argc, const char* const* argv, const Ranks& ranks) {
-  std::vector<Command> commands = {sweep_command(),     solve_command(),     learn_command(),  project_command(),
-                                   landscape_command(), reproduce_command(), report_command(), doctor_command()};
+  std::vector<Command> commands = {sweep_command(),   solve_command(),     learn_command(),
+                                   project_command(), landscape_command(), reproduce_command(),
+                                   report_command(),  bench_command(),     doctor_command()};
   CLI::App app("What approximating a value function does to the decisions made from it.", "qflip");
   app.set_version_flag("--version", fmt::format("qflip {} ({})", version, commit));
   app.footer("Example:\n  " + commands.front().example + "\n\nEach command has its own --help.");

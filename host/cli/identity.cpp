@@ -63,13 +63,9 @@ Identity identity_on_record(const Json& record) {
                            record.value("seed", Uint64{0}));
 }
 
-void require_resumable(const Identity& saved, const Identity& wanted, const Options& options,
-                       const std::string& folder) {
-  const auto refuse = [&](const std::string& cause) {
-    return InputError("--resume: {} in {}; repeat that, name another folder, or use --overwrite", cause, folder);
-  };
-  if (saved.at(command_key) != wanted.at(command_key))
-    throw refuse("there is a run of " + quote(saved.at(command_key)));
+std::optional<std::string> find_difference(const Identity& saved, const Identity& wanted, const Options& options,
+                                           Trials allowed) {
+  if (saved.at(command_key) != wanted.at(command_key)) return "there is a run of " + quote(saved.at(command_key));
   Identity both = wanted;
   both.insert(saved.begin(), saved.end());
   for (const auto& [name, unused] : both) {
@@ -77,15 +73,22 @@ void require_resumable(const Identity& saved, const Identity& wanted, const Opti
     const std::string now = wanted.contains(name) ? wanted.at(name) : "";
     const bool new_option = before.empty() && !options.given(name);  // a later release may add one, with a default
     if (new_option || same_value(name, before, now)) continue;
-    if (name == "trials") {
-      if (to_number(trim(now)) > to_number(trim(before))) continue;
-      throw refuse(fmt::format("--trials may only rise, but is {} and was {}", now, before));
-    }
-    if (now.starts_with(file_mark) && !before.empty()) {
-      throw refuse(fmt::format("--{}: {} does not match the checksum on record for the run", name, options.text(name)));
-    }
-    throw refuse(fmt::format("--{} is {}, but was {} for the run", name, describe_value(now), describe_value(before)));
+    if (name == "trials" && allowed != Trials::same &&
+        (allowed == Trials::any || to_number(trim(now)) > to_number(trim(before))))
+      continue;
+    if (now.starts_with(file_mark) && before.starts_with(file_mark))
+      return fmt::format("--{}: {} does not match the checksum on record for the run", name, options.text(name));
+    if (now.starts_with(file_mark) && before == options.text(name))
+      return fmt::format("--{}: {} may have changed, since no checksum is on record for the run", name, before);
+    return fmt::format("--{} is {}, but was {} for the run", name, describe_value(now), describe_value(before));
   }
+  return std::nullopt;
+}
+
+void require_resumable(const Identity& saved, const Identity& wanted, const Options& options, const std::string& folder,
+                       Trials allowed) {
+  if (const auto difference = find_difference(saved, wanted, options, allowed))
+    throw InputError("--resume: {} in {}; repeat that, name another folder, or use --overwrite", *difference, folder);
 }
 
 void recall_settings(const std::string& command, std::map<std::string, std::string>& given) {
@@ -103,7 +106,7 @@ void recall_settings(const std::string& command, std::map<std::string, std::stri
   if (identity.at(command_key) != command)
     throw InputError("--resume: {} holds a run of {}", folder.string(), quote(identity.at(command_key)));
   for (const auto& [name, value] : has_checkpoint ? saved.settings : record.value("settings", Identity{})) {
-    if (changes_results(name)) given.try_emplace(name, value);
+    if (changes_results(name) || name == "device" || name == "no-plots") given.try_emplace(name, value);
   }
 }
 

@@ -72,6 +72,22 @@ class Options {
     return static_cast<Enum>(found - names.begin());
   }
 
+  // Those of `items` whose `name` the option lists, in their own order; all of them if it is absent.
+  template <class Item>
+  [[nodiscard]] std::vector<Item> pick(const std::string& option, std::vector<Item> items) const {
+    if (!given(option)) return items;
+    std::vector<std::string> known(items.size());
+    std::ranges::transform(items, known.begin(), &Item::name);
+    const std::string names = lowercase(text(option));
+    const std::vector<std::string_view> wanted = split(names, ',');
+    for (const std::string_view name : wanted) {
+      if (std::ranges::find(known, name) == known.end())
+        throw InputError("{}: expected any of {}, but got {}", option, fmt::join(known, ", "), quote(name));
+    }
+    std::erase_if(items, [&](const Item& item) { return std::ranges::find(wanted, item.name) == wanted.end(); });
+    return items;
+  }
+
   // Refuses an option that would have no effect.
   void allow_only_if(bool applies, const std::string& name, std::string_view condition) const;
 

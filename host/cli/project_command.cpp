@@ -1,5 +1,6 @@
 #include "host/cli/command.hpp"
 #include "host/cli/mdp_options.hpp"
+#include "host/features/features.hpp"
 #include "host/learn/learning.hpp"
 #include "host/project/outputs.hpp"
 
@@ -72,14 +73,18 @@ ExitStatus execute_project(const Options& options, Run& run) {
                                                     : (learned ? Weighting::visits : Weighting::uniform);
   refuse_unused_options(options, learned, weighting);
   const std::vector<FeatureSpec> specs = parse_feature_specs(options.text("features"));
-  const ProjectSettings settings{options.number<Int64>("trials", {1, 4e9, true}), options.number("regret", {0, 1e300}),
-                                 options.seed()};
+  ProjectSettings settings{options.number<Int64>("trials", {1, 4e9, true}), options.number("regret", {0, 1e300}),
+                           options.seed()};
 
   GivenTable subject = options.given("q") ? read_table(options.text("q"), options.choice<bool>("sense", senses),
                                                        options.optional_text("weights"))
                                           : GivenTable{read_environment(options)};
   const Mdp& mdp = subject.mdp;
   for (const FeatureSpec& spec : specs) check_features(mdp, spec);
+  // Read now, so that its checksum is part of the run's identity.
+  if (specs[0].family == Family::file)
+    settings.file_features =
+        std::make_shared<const FeatureTable>(make_features(mdp, specs[0], Domain::pairs, settings.seed));
   std::optional<LearnProblem> problem;
   std::optional<Learning> learning;
   if (learned) {

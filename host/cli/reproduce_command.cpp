@@ -10,21 +10,8 @@
 namespace qflip {
 namespace {
 
-std::vector<Figure> choose_figures(const Options& options) {
-  std::vector<Figure> figures = {figure1(), figure2(),          figure3(),  figure4(),
-                                 figure5(), racetrack_figure(), td_figure()};
-  if (!options.given("figures")) return figures;
-  std::vector<std::string> known(figures.size());
-  std::ranges::transform(figures, known.begin(), &Figure::name);
-  const std::string names = lowercase(options.text("figures"));
-  const std::vector<std::string_view> wanted = split(names, ',');
-  for (const std::string_view name : wanted) {
-    if (std::ranges::find(known, name) == known.end()) {
-      throw InputError("reproduce: expected any of {}, but got {}", fmt::join(known, ", "), quote(name));
-    }
-  }
-  std::erase_if(figures, [&](const Figure& figure) { return std::ranges::find(wanted, figure.name) == wanted.end(); });
-  return figures;
+std::vector<Figure> all_figures() {
+  return {figure1(), figure2(), figure3(), figure4(), figure5(), racetrack_figure(), td_figure()};
 }
 
 ExitStatus execute_reproduce(const Options& options, Run& run) {
@@ -36,7 +23,7 @@ ExitStatus execute_reproduce(const Options& options, Run& run) {
   std::vector<std::function<Exhibit()>> jobs;
   std::set<std::string> files = {"results.csv", "report.html"};
   std::vector<std::string> panels;
-  for (const Figure& figure : choose_figures(options)) {
+  for (const Figure& figure : options.pick("figures", all_figures())) {
     jobs.push_back(figure.prepare(settings, run.executor()));
     panels.insert(panels.end(), figure.panels.begin(), figure.panels.end());
   }

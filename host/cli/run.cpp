@@ -71,8 +71,10 @@ Run::~Run() {
   // A run that stopped early leaves no empty folder under runs/.
   std::error_code not_empty;
   if (!folder_ || options_.given("out")) return;
-  std::filesystem::remove(folder_->path(), not_empty);
-  std::filesystem::remove(folder_->path().parent_path(), not_empty);
+  const std::filesystem::path path = folder_->path();
+  folder_.reset();
+  std::filesystem::remove(path, not_empty);
+  std::filesystem::remove(path.parent_path(), not_empty);
 }
 
 const ChosenDevice& Run::device() {
@@ -96,32 +98,47 @@ std::string Run::describe_device() {
 }
 
 void Run::meet_other_ranks() {
-  for (const Bytes& bytes : ranks_.gather(pack(checkpoint_.identity, describe_device()))) {
+  const std::string build = fmt::format("qflip {} ({})", version, commit);
+  for (const Bytes& bytes :
+       ranks_.gather(pack(checkpoint_.identity, std::string(build), describe_device(), std::string(device().name)))) {
     Identity theirs;
-    unpack(bytes, theirs, rank_devices_.emplace_back());
-    if (theirs == checkpoint_.identity) continue;
-    throw InputError("rank {} has other settings or input files than rank 0; for independent runs, set QFLIP_MPI=off",
-                     rank_devices_.size() - 1);
+    std::string their_build;
+    std::string hardware;
+    unpack(bytes, theirs, their_build, rank_devices_.emplace_back(), hardware);
+    if (theirs != checkpoint_.identity || their_build != build) {
+      throw InputError(
+          "rank {} has other settings, input files or build than rank 0; for independent runs, set QFLIP_MPI=off",
+          rank_devices_.size() - 1);
+    }
+    checkpoint_.credit(fmt::format("{} on {}", build, hardware));
   }
 }
 
 void Run::settle_earlier_run() {
-  const RunFolder& earlier = folder();
+  RunFolder& earlier = folder();
   const std::string name = earlier.path().string();
   if (earlier.record().is_null() || options_.flag("overwrite")) return;
   if (!options_.flag("resume")) {
     throw InputError("--out: {} already holds a run; name another folder, or add {}--overwrite", name,
                      saves_ ? "--resume or " : "");
   }
-  if (earlier.lists(checkpoint_name) && std::filesystem::exists(earlier.path() / checkpoint_name)) {
+  const bool has_checkpoint =
+      earlier.lists(checkpoint_name) && std::filesystem::exists(earlier.path() / checkpoint_name);
+  const Identity on_record = identity_on_record(earlier.record());
+  if (has_checkpoint) {
     Checkpoint saved = Checkpoint::read(earlier.path() / checkpoint_name);
-    require_resumable(saved.identity, checkpoint_.identity, options_, name);
+    require_resumable(saved.identity, checkpoint_.identity, options_, name, Trials::any);
     checkpoint_.stages = std::move(saved.stages);
-    folder().keep(checkpoint_name);
+    for (const std::string& source : std::exchange(checkpoint_.sources, saved.sources)) checkpoint_.credit(source);
+    earlier.keep(checkpoint_name);
+    had_finished_ =
+        earlier.holds_complete_run() && !find_difference(saved.identity, checkpoint_.identity, options_, Trials::same);
   } else if (earlier.holds_complete_run()) {
-    // Starting afresh replaces its results, so they must be the ones that this run would give.
-    require_resumable(identity_on_record(earlier.record()), checkpoint_.identity, options_, name);
+    // Starting afresh replaces its results, so they must be among those that this run would give.
+    require_resumable(on_record, checkpoint_.identity, options_, name, Trials::no_fewer);
+    had_finished_ = true;
   }
+  had_finished_ = had_finished_ && !find_difference(on_record, checkpoint_.identity, options_, Trials::same);
 }
 
 void Run::open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names) {
@@ -143,7 +160,9 @@ void Run::open_folder(std::set<std::string> files, const std::vector<std::string
   checkpoint_.store = [this](const Bytes& bytes) {
     folder().add(checkpoint_name, [&](std::ostream& out) { out << bytes; });
   };
-  if (quiet_) return;
+  // From now on, --resume must not go back to the run that this one replaces.
+  if (saves_ && options_.flag("overwrite") && !folder().record().is_null()) checkpoint_.write();
+  if (quiet_ || had_finished_) return;
   for (int rank = 0; rank < ranks_.count(); ++rank) {
     std::cerr << fmt::format("{} on {}.\n", ranks_.count() == 1 ? "Running" : fmt::format("Rank {} runs", rank),
                              rank_devices_[rank]);
@@ -153,7 +172,7 @@ void Run::open_folder(std::set<std::string> files, const std::vector<std::string
 }
 
 bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables) {
-  if (!ranks_.leads()) return false;
+  if (!ranks_.leads() || had_finished_) return false;
   if (!cut_short()) {
     for (const auto& [file, table] : tables) write_table(file, table);
     return true;
@@ -184,6 +203,12 @@ void Run::draw(const std::vector<Plot>& plots) {
     plots_.push_back(
         {{"name", plot.name}, {"width", plot.width}, {"height", plot.height}, {"commands", plot.commands}});
     if (draws_) folder().write(plot.name + ".gp", [&](std::ostream& out) { out << gnuplot_script(plot); });
+  }
+  folder().publish();
+  for (const Plot& plot : plots) {
+    for (const char* format : {".png", ".svg"}) {
+      if (draws_) folder().claim(plot.name + format);
+    }
   }
   try {
     if (draws_ && !run_gnuplot(folder().path(), names_of(plots))) {
@@ -220,6 +245,7 @@ Json Run::describe() {
                       {"seed", seed_},
                       {"device", {{"id", device().id}, {"name", device().name}, {"threads", threads_}}},
                       {"libraries", libraries_in_use(*device().device)}};
+  if (saves_) description["computed_by"] = checkpoint_.sources;
   if (ranks_.count() > 1) description["ranks"] = rank_devices_;
   return description;
 }
@@ -228,6 +254,7 @@ void Run::finish() {
   if (!folder_) return;
   progress_.clear();
   const std::string name = folder_->path().string();
+  if (had_finished_) return print(fmt::format("The run in {} had finished, and is left as it is.\n", name));
   Json description = describe();
   if (cut_short()) {
     description["partial"] = true;

@@ -40,8 +40,8 @@ class Run {
   void open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names);
   RunFolder& folder() { return folder_.value(); }
 
-  // Call this after the work. False if there is nothing more to do: on another rank than the leader, or after an
-  // interruption, which has the `tables` so far written as partial.
+  // Call this after the work. False if there is nothing more to do: on another rank than the leader, for a finished
+  // run, or after an interruption, which has the `tables` so far written as partial.
   [[nodiscard]] bool write_results(const std::vector<std::pair<std::string, Table>>& tables);
   [[nodiscard]] bool cut_short() const { return checkpoint_.cut_short; }
 
@@ -70,6 +70,7 @@ class Run {
   bool quiet_;
   bool draws_;
   bool saves_;
+  bool had_finished_ = false;
   Clock::time_point start_ = Clock::now();
   Progress progress_;
   std::optional<ChosenDevice> device_;

@@ -1,6 +1,7 @@
 #include "host/doctor/primitive_checks.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <span>
 
@@ -44,27 +45,42 @@ void check_sort(Device& device, int n) {
   }
 }
 
-Uint64 inversions_by_halves(std::span<Uint32> values) {
+Uint64 inversions_by_halves(std::span<double> values) {
   if (values.size() < 2) return 0;
   const auto left = values.first(values.size() / 2);
   const auto right = values.subspan(left.size());
   Uint64 count = inversions_by_halves(left) + inversions_by_halves(right);
-  for (const Uint32 value : right) count += left.end() - std::ranges::upper_bound(left, value);
+  for (const double value : right) count += left.end() - std::ranges::upper_bound(left, value);
   std::ranges::inplace_merge(values, values.begin() + std::ssize(left));
   return count;
 }
 
-// The problems are random, reversed (whose count passes 2³² when long), and nearly all ties.
-void check_inversions(Device& device, int n) {
-  constexpr int problems = 3;
-  auto values = random_values<Uint32>(Int64{problems} * n, n, [n](double z, Int64 i) {
-    const auto scrambled = static_cast<Int64>(std::abs(z) * 1e12);
-    return std::array{scrambled % n, n - 1 - i % n, scrambled % std::min(n, 3)}[i / n];
+// The fits are random, reversed (whose count passes 2³² when long), nearly all ties, and crowded among outliers. The
+// last two problems have runs of equal q.
+void check_pair_counts(Device& device, int n) {
+  constexpr int problems = 4;
+  const auto q = random_values<double>(Int64{problems} * n, n, [n](double, Int64 i) {
+    return std::array{i % n, i % n, i % n / 29, i % n * 2 / 3}[i / n];
   });
-  const std::vector<Uint64> counts = device.primitives().count_inversions(problems, values);
+  const auto fit = random_values<double>(Int64{problems} * n, n, [n](double z, Int64 i) {
+    return std::array{z, -static_cast<double>(i), std::round(z), i % 50 == 0 ? std::exp(90 * z) : 1 + 1e-13 * z}[i / n];
+  });
+  const std::vector<TrialOutcome> outcomes = device.primitives().count_pairs(problems, q, fit);
   for (Int64 p = 0; p < problems; ++p) {
-    const Uint64 expected = inversions_by_halves(std::span(values).subspan(p * n, n));
-    verify(counts[p] == expected, "length {}: counted {}, expected {}", n, counts[p], expected);
+    std::vector<std::pair<double, double>> entries;
+    for (Int64 i = p * n; i < (p + 1) * n; ++i) entries.emplace_back(q[i], fit[i]);
+    std::ranges::sort(entries);
+    std::vector<double> fits;
+    std::map<double, Uint64> seen;
+    Uint64 tied = 0;
+    for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+      fits.push_back(entry->second);
+      tied += seen[entry->second]++ - (entry - std::ranges::lower_bound(entries, *entry));
+    }
+    const Uint64 flips = inversions_by_halves(fits);
+    verify(outcomes[p].flips == flips && outcomes[p].tied == tied,
+           "length {}: counted {} flips and {} ties, expected {} and {}", n, outcomes[p].flips, outcomes[p].tied, flips,
+           tied);
   }
 }
 
@@ -138,7 +154,7 @@ std::vector<Check> primitive_checks(bool thorough) {
   };
   return {{"random blocks", check_random_blocks},
           {"stable sort", at_each_length(check_sort)},
-          {"inversion count", at_each_length(check_inversions)},
+          {"pair count", at_each_length(check_pair_counts)},
           {"products and Cholesky", [shapes](Device& device) {
              for (const auto& [n, d] : shapes) check_linear_algebra(device, n, d);
            }}};

@@ -22,11 +22,13 @@ Int64 block_size(const LearnJob& job) {
   return open_cpu()->plan_learning(job, std::max<Int64>(1, static_cast<Int64>(most))).agents;
 }
 
-// Several waves a rank let unequal GPUs finish together, as long as a wave still fills one.
+// As long as it still fills a GPU, a wave is short enough to save every few seconds, and a rank gets several, so that
+// unequal GPUs finish together.
 Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
   constexpr Int64 fills_a_gpu = 16384;
   const Int64 share = divide_up<Int64>(job.agents * std::ssize(job.settings), ranks);
-  return ranks == 1 ? share : std::min(share, std::max(share / 8, fills_a_gpu));
+  const double brief = std::min(2e11 / learner_cost(job), static_cast<double>(share) / (ranks == 1 ? 1 : 8));
+  return std::min(share, std::max(static_cast<Int64>(brief), fills_a_gpu));
 }
 
 GreedyTally evaluate_greedy(const LearnProblem& problem, std::span<const double> weights) {

@@ -22,7 +22,7 @@ double fit_cost(const Mdp& mdp, const FeatureSpec& spec) {
 // What the workers on one family share.
 struct Fitter {
   std::optional<RandomFits> random;
-  FeatureTable fixed;
+  std::shared_ptr<const FeatureTable> fixed;
 };
 
 // A task for each family. On a GPU one engine fits, and all the threads go through its batches. On the CPU each thread
@@ -57,7 +57,7 @@ class ProjectWork final : public Workload {
     const std::shared_ptr engine = uses_engine(task) ? device_.fit_engine(fitter->random->job(), capacity) : nullptr;
     return [=, this](Chunk chunk, auto& report) {
       const auto& [random, fixed] = *fitter;
-      FamilyTally tally{random ? random->job().columns : Int64{fixed.blocks()} * fixed.columns};
+      FamilyTally tally{random ? random->job().columns : Int64{fixed->blocks()} * fixed->columns};
       std::mutex mutex;
       for (Int64 first = chunk.first, end = first + chunk.count; first < end; first += capacity) {
         const int count = static_cast<int>(std::min<Int64>(capacity, end - first));
@@ -67,7 +67,7 @@ class ProjectWork final : public Workload {
           const Int64 table = (first + k) % std::ssize(tables_);
           Fit fit = engine ? fitter->random->fit_of(batch, first, static_cast<int>(k))
                            : (fitter->random ? fitter->random->reference(first + k)
-                                             : fit_by_svd(mdp_, fitter->fixed, tables_[table]));
+                                             : fit_by_svd(mdp_, *fitter->fixed, tables_[table]));
           const Damage damage = meters_[table].measure(fit.q);
           const std::scoped_lock lock(mutex);
           tally.damage.add(table, damage, fit.rank);
@@ -112,7 +112,10 @@ class ProjectWork final : public Workload {
     if (specs_[task].is_random()) {
       fitter->random.emplace(mdp_, tables_, specs_[task], settings_.seed);
     } else {
-      fitter->fixed = make_features(mdp_, specs_[task], Domain::pairs, settings_.seed);
+      fitter->fixed =
+          settings_.file_features
+              ? settings_.file_features
+              : std::make_shared<const FeatureTable>(make_features(mdp_, specs_[task], Domain::pairs, settings_.seed));
     }
     fitters_[task] = fitter;
     return fitter;

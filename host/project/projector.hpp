@@ -11,7 +11,8 @@ struct ProjectSettings {
   Int64 trials = 1000;  // for a random family; any other has one for each table
   double regret_threshold = 0.3;
   Uint64 seed = 0;
-  bool by_svd = false;  // leave the engine out, as an independent check of it
+  bool by_svd = false;                                // leave the engine out, as an independent check of it
+  std::shared_ptr<const FeatureTable> file_features;  // if they have been read already
 };
 
 struct ProjectResult {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "host/errors.hpp"
 #include "host/runs/interruption.hpp"
 #include "host/runs/ledger.hpp"
 
@@ -82,6 +83,7 @@ class Round {
       double unreported = cost;
       report.tallies = worker(chunk, [&](double units) {
         throw_if_stopped();
+        if (units == 0) return;  // only a look for an interruption, which any thread may take
         unreported -= cost_of(chunk.task, units);
         executor_.progress.advance(cost_of(chunk.task, units));
       });
@@ -120,6 +122,10 @@ void carry_out(Workload& work, const Executor& executor, const std::string& stag
   Checkpoint* checkpoint = executor.checkpoint;
   double expected = work.pending_cost();
   if (checkpoint != nullptr && checkpoint->stages.contains(stage)) unpack(checkpoint->stages.at(stage), work);
+  for (const Task& task : work.tasks) {
+    if (const Int64 reached = task.done.empty() ? 0 : task.done.rbegin()->second; reached > task.units)
+      throw InputError("--resume: the saved run has reached {} trials, so --trials cannot be fewer", reached);
+  }
   try {
     for (;;) {
       if (ranks.leads()) work.plan_round();

@@ -1,5 +1,6 @@
 #include "host/runs/checkpoint.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -33,13 +34,16 @@ Checkpoint Checkpoint::read(const std::filesystem::path& path) {
   const std::string_view body = std::string_view(content).substr(header);
   if (checksum(body) != expected) throw damaged("its checksum does not match");
   Checkpoint checkpoint;
-  unpack(body, checkpoint.identity, checkpoint.settings, checkpoint.stages);
+  unpack(body, checkpoint.identity, checkpoint.settings, checkpoint.sources, checkpoint.stages);
   return checkpoint;
 }
 
-void Checkpoint::save(const std::string& stage, Bytes state) {
-  stages[stage] = std::move(state);
-  const Bytes body = pack(identity, settings, stages);
+void Checkpoint::credit(const std::string& source) {
+  if (std::ranges::find(sources, source) == sources.end()) sources.push_back(source);
+}
+
+void Checkpoint::write() {
+  const Bytes body = pack(identity, settings, sources, stages);
   store(Bytes(checkpoint_mark) + pack(Uint64{checkpoint_version}, checksum(body)) + body);
 }
 

@@ -16,13 +16,15 @@ using Identity = std::map<std::string, std::string>;
 struct Checkpoint {
   Identity identity;
   std::map<std::string, std::string> settings;  // as they were typed
+  std::vector<std::string> sources;             // each build and device that has worked on it
   std::map<std::string, Bytes> stages;
   std::function<void(const Bytes&)> store;  // replaces the file, whole or not at all
   bool cut_short = false;                   // an interruption left the latest stage unfinished
 
   // Throws an InputError if the file is damaged, or comes from a later version.
   static Checkpoint read(const std::filesystem::path& path);
-  void save(const std::string& stage, Bytes state);
+  void credit(const std::string& source);
+  void write();
 };
 
 }  // namespace qflip

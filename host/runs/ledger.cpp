@@ -68,12 +68,12 @@ void Ledger::save() {
   const auto start = Clock::now();
   std::unique_lock lock(mutex_);
   if (checkpoint_ == nullptr || !std::exchange(unsaved_, false)) return;
-  Bytes state = pack(work_);
+  checkpoint_->stages[stage_] = pack(work_);
   lock.unlock();
-  checkpoint_->save(stage_, std::move(state));
+  checkpoint_->write();
   lock.lock();
-  // Saving takes at most a sixtieth of the time, however large the tallies.
-  next_save_ = start + std::max<Clock::duration>(save_interval, 60 * (Clock::now() - start));
+  // Saving takes at most a sixtieth of the time, but one stall of the disk must not put it off for long.
+  next_save_ = start + std::clamp<Clock::duration>(60 * (Clock::now() - start), save_interval, std::chrono::minutes(1));
 }
 
 }  // namespace qflip

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/chrono.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -15,13 +16,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* scratch_name = ".qflip-writing";
+constexpr const char* staging_name = ".qflip-staged";
+constexpr const char* lock_name = ".qflip-lock";
 
 bool present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
 
 [[noreturn]] void refuse_unwritable(const fs::path& folder, const std::error_code& error) {
   throw InputError("--out: cannot write to {} ({}); name a folder that you can write to", folder.string(),
                    error.message());
+}
+
+Json new_record(const Json& description, bool complete) {
+  Json record = {{"program", "qflip"}, {"format_version", run_format_version}, {"complete", complete}};
+  record.update(description);
+  return record;
 }
 
 // Or a power cut could leave the new name on a file whose bytes never reached the disk.
@@ -66,93 +74,131 @@ RunFolder::RunFolder(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) refuse_unwritable(path_, error);
-  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  lock();
   try {
-    if (lock_ < 0) refuse_unwritable(path_, {errno, std::generic_category()});
-    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      throw InputError("another qflip is writing to {}; wait for it, or name another folder", path_.string());
-    }
     record_ = read_record(path_);
     if (!record_.is_null()) record_["files"].get_to(listed_);
+    fs::remove_all(path_ / staging_name);
+    fs::create_directory(path_ / staging_name);
   } catch (...) {
-    close(lock_);
+    unlock();
     throw;
+  }
+  // A short run in a new folder has little to lose, and would feel the wait for the disk.
+  careful_from_ = Clock::now() + std::chrono::seconds(record_.is_null() ? 1 : 0);
+}
+
+RunFolder::~RunFolder() {
+  try {
+    if (changed_ && unlist_absent_files()) write_record();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the failure that led here is the one to report
+  }
+  std::error_code ignored;
+  fs::remove_all(path_ / staging_name, ignored);
+  unlock();
+}
+
+// On a file, since NFS shares no lock on a folder between machines. Its last holder may have just removed it.
+void RunFolder::lock() {
+  for (struct stat file{}; file.st_nlink == 0;) {
+    if (lock_ >= 0) close(lock_);
+    lock_ = open((path_ / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (lock_ < 0) refuse_unwritable(path_, {errno, std::generic_category()});
+    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      close(lock_);
+      throw InputError("another qflip is writing to {}; wait for it, or name another folder", path_.string());
+    }
+    fstat(lock_, &file);
   }
 }
 
-RunFolder::~RunFolder() { close(lock_); }
+void RunFolder::unlock() const {
+  unlink((path_ / lock_name).c_str());
+  close(lock_);
+}
 
 void RunFolder::plan(std::set<std::string> files, Json description) {
   planned_ = std::move(files);
   description_ = std::move(description);
   for (const std::string& name : planned_) {
     if (present(path_ / name) && !lists(name)) {
-      throw InputError("{} was not written by qflip, and would be replaced; move it, or name another folder",
-                       (path_ / name).string());
+      throw InputError(
+          "{} was not written by qflip, as far as run.json says, and would be replaced; move it, or name another "
+          "folder",
+          (path_ / name).string());
     }
   }
-  if (!std::ofstream(path_ / scratch_name)) refuse_unwritable(path_, {errno, std::generic_category()});
-  fs::remove(path_ / scratch_name);
 }
 
-void RunFolder::replace(const std::string& name, const Content& content) const {
-  const fs::path scratch = path_ / scratch_name;
-  std::ofstream out(scratch, std::ios::binary);
+void RunFolder::stage(const std::string& name, const Content& content) const {
+  if (!planned_.contains(name) && name != record_name) throw std::logic_error(name + " is not among the planned files");
+  const fs::path staged = path_ / staging_name / name;
+  std::ofstream out(staged, std::ios::binary);
   content(out);
   out.close();
-  // Only a checkpoint that replaces another has a night's work at stake, and a short run would feel the wait.
-  const bool at_stake = kept_.contains(name) && present(path_ / name);
-  if (!out || (at_stake && !flush_to_disk(scratch))) {
-    const int error = errno;
-    fs::remove(scratch);
-    throw std::system_error(error, std::generic_category(), "cannot write " + (path_ / name).string());
-  }
-  fs::rename(scratch, path_ / name);
+  if (!out || (Clock::now() >= careful_from_ && !flush_to_disk(staged)))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + (path_ / name).string());
 }
 
-void RunFolder::describe(const Json& description, bool complete) {
-  record_ = {{"program", "qflip"}, {"format_version", run_format_version}, {"complete", complete}};
-  record_.update(description);
-  described_ = true;
-}
+void RunFolder::unstage(const std::string& name) const { fs::rename(path_ / staging_name / name, path_ / name); }
 
 void RunFolder::write_record() {
   record_["files"] = listed_;
-  replace(record_name,
-          [&](std::ostream& out) { out << record_.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
+  stage(record_name,
+        [&](std::ostream& out) { out << record_.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
+  unstage(record_name);
+  changed_ = true;
+}
+
+bool RunFolder::unlist_absent_files() {
+  return std::erase_if(listed_, [&](const std::string& name) { return !present(path_ / name); }) > 0;
+}
+
+// The new files are listed before the old go, so that the next run can clear up after one that dies in between.
+void RunFolder::supersede() {
+  const std::set<std::string> earlier = listed_;
+  listed_.insert(staged_.begin(), staged_.end());
+  const Json before = std::exchange(record_, new_record(description_, false));
+  try {
+    write_record();
+  } catch (...) {
+    record_ = before;
+    listed_ = earlier;
+    throw;
+  }
+  for (const std::string& old : earlier) {
+    if (!kept_.contains(old) && fs::is_regular_file(path_ / old)) fs::remove(path_ / old);
+  }
 }
 
 void RunFolder::claim(const std::string& name) {
-  if (!planned_.contains(name)) throw std::logic_error(name + " is not among the planned files");
-  const bool outdated = !described_ && !holds_complete_run() && !description_.is_null();
-  if (outdated) describe(description_, false);
-  if (listed_.insert(name).second || outdated) write_record();
+  if (!changed_ && !holds_complete_run()) supersede();
+  if (listed_.insert(name).second) write_record();
 }
 
 void RunFolder::add(const std::string& name, const Content& content) {
+  stage(name, content);
   claim(name);
   keep(name);
-  replace(name, content);
+  unstage(name);
 }
 
 void RunFolder::write(const std::string& name, const Content& content) {
-  if (!std::exchange(started_, true)) {
-    // Claim the files first, so that the next run can clear up after one that dies while writing.
-    const std::set<std::string> earlier = listed_;
-    listed_.insert(planned_.begin(), planned_.end());
-    describe(description_, false);
-    write_record();
-    for (const std::string& old : earlier) {
-      if (!kept_.contains(old) && fs::is_regular_file(path_ / old)) fs::remove(path_ / old);
-    }
-  }
-  claim(name);
-  replace(name, content);
+  if (published_) return add(name, content);
+  stage(name, content);
+  staged_.insert(name);
+}
+
+void RunFolder::publish() {
+  if (std::exchange(published_, true)) return;
+  supersede();
+  for (const std::string& name : staged_) unstage(name);
 }
 
 void RunFolder::finish(const Json& description, bool complete) {
-  std::erase_if(listed_, [&](const std::string& name) { return !present(path_ / name); });
-  describe(description, complete);
+  publish();
+  unlist_absent_files();
+  record_ = new_record(description, complete);
   write_record();
 }
 

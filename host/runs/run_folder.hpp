@@ -8,6 +8,8 @@
 #include <set>
 #include <string>
 
+#include "host/runs/progress.hpp"
+
 namespace qflip {
 
 inline constexpr int run_format_version = 1;
@@ -40,22 +42,29 @@ class RunFolder {
   // Throws an InputError unless each of the files may be written. `description` is the record until finish().
   void plan(std::set<std::string> files, Json description);
 
-  // A file appears whole or not at all. The first write removes an earlier run's files, but for those added or kept.
+  // Files wait out of sight until publish(), so that a failure to write one costs an earlier run nothing.
   void write(const std::string& name, const Content& content);
 
-  // Leaves a complete earlier run as it is.
+  // Removes an earlier run's files, but for those added or kept, and puts the written ones in their place.
+  void publish();
+
+  // Writes a file at once, whole or not at all, and leaves a complete earlier run as it is.
   void add(const std::string& name, const Content& content);
   void keep(const std::string& name) { kept_.insert(name); }
 
-  // Lists a file that another program is about to write.
+  // Lists a file that is about to be written, here or by another program.
   void claim(const std::string& name);
 
   void finish(const Json& description, bool complete);
 
  private:
-  void replace(const std::string& name, const Content& content) const;
-  void describe(const Json& description, bool complete);
+  void lock();
+  void unlock() const;
+  void stage(const std::string& name, const Content& content) const;
+  void unstage(const std::string& name) const;
+  void supersede();
   void write_record();
+  bool unlist_absent_files();
 
   std::filesystem::path path_;
   Json record_;
@@ -63,9 +72,11 @@ class RunFolder {
   std::set<std::string> listed_;
   std::set<std::string> planned_;
   std::set<std::string> kept_;
+  std::set<std::string> staged_;
+  Clock::time_point careful_from_;
   int lock_ = -1;
-  bool described_ = false;
-  bool started_ = false;
+  bool changed_ = false;
+  bool published_ = false;
 };
 
 }  // namespace qflip

@@ -3,19 +3,19 @@
 #include "kernels/cpu/cholesky.hpp"
 #include "kernels/cpu/elimination.hpp"
 #include "kernels/cpu/host_memory.hpp"
-#include "kernels/cpu/inversions.hpp"
 #include "kernels/cpu/loop_team.hpp"
 #include "kernels/cpu/products.hpp"
 #include "kernels/cpu/sorter.hpp"
+#include "kernels/cpu/square_product.hpp"
 #include "kernels/cpu/weighted_gram.hpp"
 
 namespace qflip::cpu {
 namespace {
 
 // Holds no state, so each thread can run engines of its own from one device.
-struct CpuBackend : HostMemory {
+struct CpuBackend : HostMemory, SquareProduct {
   using Cholesky = PanelCholesky;
-  using Sorter = BucketSorter;
+  using Sorter = NetworkSorter;
   using WeightedGram = TiledGram;
   using SquareSolver = Elimination;
 
@@ -45,11 +45,6 @@ struct CpuBackend : HostMemory {
 
   static constexpr auto multiply = cpu::multiply;
   static constexpr auto multiply_transposed = cpu::multiply_transposed;
-
-  static void count_inversions(int problems, int length, Rows<Uint32> values, Rows<Uint32> scratch,
-                               Rows<Uint64> totals) {
-    for (int p = 0; p < problems; ++p) *totals[p] += cpu::count_inversions(values[p], length, scratch[p]);
-  }
 };
 
 }  // namespace

@@ -1,156 +1,214 @@
+// Long arrays are split stably by value until a part fits the sorting network. A pair is out of order either across
+// two parts or within one, so the same steps count inversions.
 #include "kernels/cpu/sorter.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
-#include "kernels/cpu/simd.hpp"
+#include "kernels/cpu/quantiser.hpp"
+#include "kernels/cpu/sorting_network.hpp"
 
 namespace qflip::cpu {
 namespace {
 
-constexpr int most_in_cache = 1 << 15;
-constexpr int most_in_bucket = 1 << 20;  // bounds the scratch space when the values are very uneven
+constexpr int most_parts = 32;
+constexpr int most_inserted = 12;
 
-// Maps the keys' range onto [0, levels), in order.
-class Quantiser {
- public:
-  Quantiser(const double* keys, int length, Uint32 levels) : low_(keys[0]) {
-    std::array<Doubles, 4> lows;
-    lows.fill(broadcast<Doubles>(keys[0]));
-    std::array<Doubles, 4> highs = lows;
-    int i = 0;
-    for (; i + 4 * double_lanes <= length; i += 4 * double_lanes) {
-      unroll<4>([&](int k) {
-        const auto values = load<Doubles>(keys + i + Int64{k} * double_lanes);
-        lows[k] = values < lows[k] ? values : lows[k];
-        highs[k] = values > highs[k] ? values : highs[k];
-      });
-    }
-    double high = keys[0];
-    for (int lane = 0; lane < double_lanes; ++lane) {
-      low_ = std::min({low_, std::min({lows[0][lane], lows[1][lane], lows[2][lane], lows[3][lane]})});
-      high = std::max({high, std::max({highs[0][lane], highs[1][lane], highs[2][lane], highs[3][lane]})});
-    }
-    for (; i < length; ++i) {
-      low_ = smaller(low_, keys[i]);
-      high = larger(high, keys[i]);
-    }
-    scale_ = smaller((levels - 0.5) / (high - low_), std::numeric_limits<double>::max());
-  }
+using PartSizes = std::array<int, most_parts>;
 
-  Uint32 operator()(double key) const { return static_cast<Uint32>(static_cast<int>((key - low_) * scale_)); }
+struct Entries {
+  double* keys;
+  Uint32* origin;  // null if it is not wanted
 
- private:
-  double low_;
-  double scale_;
+  Entries operator+(int offset) const { return {keys + offset, origin == nullptr ? nullptr : origin + offset}; }
 };
 
-void sort_by_comparison(const double* keys, int length, double* sorted, Uint32* origin) {
-  std::sort(origin, origin + length,
-            [keys](Uint32 a, Uint32 b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
-  for (int i = 0; i < length; ++i) sorted[i] = keys[origin[i]];
+Uint64 pairs_among(Int64 count) { return static_cast<Uint64>(count * (count - 1) / 2); }
+
+// Within a block, byte counters in registers hold how many digits so far exceed each value.
+QFLIP_FLATTEN Uint64 count_across_parts(const std::uint8_t* digits, int length, PartSizes& sizes) {
+  using Counters [[gnu::vector_size(smaller(vector_bytes, most_parts))]] = std::uint8_t;
+  constexpr int vectors = most_parts / sizeof(Counters);
+  constexpr int block_length = UINT8_MAX;
+  // Row x has ones in its first x bytes.
+  alignas(most_parts) static constexpr auto staircase = [] {
+    std::array<std::array<std::uint8_t, most_parts>, most_parts> steps{};
+    for (int x = 0; x < most_parts; ++x) std::fill_n(steps[x].begin(), x, 1);
+    return steps;
+  }();
+
+  Uint64 inversions = 0;
+  for (int first = 0; first < length; first += block_length) {
+    const int size = smaller(block_length, length - first);
+    std::array<Counters, vectors> counters{};
+    alignas(most_parts) std::array<std::uint8_t, most_parts> above{};
+    Uint32 within = 0;
+#pragma GCC unroll 5
+    for (int i = first; i < first + size; ++i) {
+      const std::size_t digit = digits[i];
+      within += above[digit];
+      unroll<vectors>([&](int v) {
+        counters[v] += load<Counters>(&staircase[digit][v * sizeof(Counters)]);
+        store(&above[v * sizeof(Counters)], counters[v]);
+      });
+    }
+    inversions += within;
+    for (int digit = 0; digit < most_parts; ++digit) {
+      const int at_least = digit == 0 ? size : above[digit - 1];
+      inversions += static_cast<Uint64>(sizes[digit]) * static_cast<Uint64>(size - at_least);
+      sizes[digit] += at_least - above[digit];
+    }
+  }
+  return inversions;
 }
 
-// Gives up, and returns false, once the keys prove to be far from sorted.
-bool finish_by_insertion(int length, double* sorted, Uint32* origin) {
-  Int64 moves_left = Int64{8} * length;
-  for (int i = 1; i < length; ++i) {
-    const double key = sorted[i];
-    if (sorted[i - 1] <= key) continue;
-    const Uint32 from = origin[i];
-    int place = i;
-    for (; place > 0 && sorted[place - 1] > key; --place) {
-      sorted[place] = sorted[place - 1];
-      origin[place] = origin[place - 1];
-    }
-    sorted[place] = key;
-    origin[place] = from;
-    moves_left -= i - place;
-    if (moves_left < 0) return false;
-  }
-  return true;
+void count_digits(const std::uint8_t* digits, int length, PartSizes& sizes) {
+  std::array<PartSizes, 4> counts{};  // several, so that a run of one digit does not wait on itself
+  int i = 0;
+  for (; i + 4 <= length; i += 4) unroll<4>([&](int k) { ++counts[k][digits[i + k]]; });
+  for (; i < length; ++i) ++counts[0][digits[i]];
+  for (int digit = 0; digit < most_parts; ++digit)
+    sizes[digit] = counts[0][digit] + counts[1][digit] + counts[2][digit] + counts[3][digit];
 }
 
 template <class T>
-T* at_least(std::vector<T>& scratch, int size) {
-  if (std::ssize(scratch) < size) scratch.resize(size);
-  return scratch.data();
+void scatter(const T* from, const std::uint8_t* digits, int length, const PartSizes& sizes, T* to) {
+  std::array<T*, most_parts> next;
+  for (int digit = 0; digit < most_parts; to += sizes[digit++]) next[digit] = to;
+#pragma GCC unroll 4
+  for (int i = 0; i < length; ++i) {
+    T* place = next[digits[i]]++;
+    *place = from[i];
+    __builtin_prefetch(place + 128 / sizeof(T), 1);
+  }
 }
+
+// Either sorts or only counts. Every step moves entries between two arrays, and `stays` says that a sort must end in
+// the one where they are now.
+struct Ordering {
+  bool counts;
+  std::uint8_t* digits;
+  Uint64 inversions = 0;
+  Uint64 ties = 0;
+
+  void order(Entries here, Entries spare, int length, bool stays, bool by_bits = false) {
+    if (length <= most_inserted) {
+      order_by_insertion(here, length);
+      return settle(here, spare, length, stays);
+    }
+    const bool fits = length <= most_in_network;
+    const int levels = fits ? INT32_MAX / network_size(length) : std::min(most_parts, length / 700);
+    const Quantiser quantiser(here.keys, length, levels, by_bits);
+    if (quantiser.all_equal()) {
+      ties += pairs_among(length);
+      return settle(here, spare, length, stays);
+    }
+    if (!fits) return split(quantiser, here, spare, length, stays);
+    order_by_network(quantiser, here, spare, length);
+    settle(spare, here, length, !stays);
+  }
+
+ private:
+  void settle(Entries sorted, Entries other, int length, bool stays) const {
+    if (counts || stays) return;
+    std::copy_n(sorted.keys, length, other.keys);
+    if (sorted.origin != nullptr) std::copy_n(sorted.origin, length, other.origin);
+  }
+
+  void order_by_insertion(Entries entries, int length) {
+    for (int i = 1; i < length; ++i) {
+      int place = i;
+      for (; place > 0 && entries.keys[place - 1] > entries.keys[place]; --place, ++inversions) {
+        std::swap(entries.keys[place - 1], entries.keys[place]);
+        if (entries.origin != nullptr) std::swap(entries.origin[place - 1], entries.origin[place]);
+      }
+      for (; place > 0 && entries.keys[place - 1] == entries.keys[place]; --place) ++ties;
+    }
+  }
+
+  void split(const Quantiser& quantiser, Entries here, Entries spare, int length, bool stays) {
+    quantiser.for_each(here.keys, length,
+                       [out = digits](int i, int level) { out[i] = static_cast<std::uint8_t>(level); });
+    PartSizes sizes{};
+    counts ? (void)(inversions += count_across_parts(digits, length, sizes)) : count_digits(digits, length, sizes);
+    scatter(here.keys, digits, length, sizes, spare.keys);
+    if (here.origin != nullptr) scatter(here.origin, digits, length, sizes, spare.origin);
+    for (int digit = 0, first = 0; digit < most_parts; first += sizes[digit++])
+      order(spare + first, here + first, sizes[digit], !stays, sizes[digit] > length / 8 * 7);
+  }
+
+  // A code is a key's level and then its index. The few runs on one level are left in their first order, and go again.
+  [[gnu::noinline]] void order_by_network(const Quantiser& quantiser, Entries from, Entries to, int length) {
+    const int size = network_size(length);
+    const int index_bits = std::countr_zero(static_cast<Uint32>(size));
+    alignas(vector_bytes) std::array<std::int32_t, most_in_network + 64> storage;
+    std::int32_t* codes = storage.data();
+    quantiser.for_each(from.keys, length, [=](int i, int level) { codes[i] = level << index_bits | i; });
+    std::iota(codes + length, codes + size, INT32_MAX - (size - 1) + length);
+    inversions += sort_codes(codes, size, counts);
+
+    const auto gather = [&, mask = size - 1](int first, int end) {
+#pragma GCC unroll 4
+      for (int i = first; i < end; ++i) to.keys[i] = from.keys[codes[i] & mask];
+      for (int i = first; from.origin != nullptr && i < end; ++i) to.origin[i] = from.origin[codes[i] & mask];
+    };
+    const auto same_level = [=](int i) { return (codes[i] ^ codes[i + 1]) < size; };
+    const auto for_each_run = [&](auto visit) {
+      constexpr int stretch = 64;
+      for (int i = 0; i + 1 < length;) {
+        const int stop = smaller(i + stretch, length - 1);
+        int nearest = INT32_MAX;
+        for (int k = 0; k < stretch; ++k) nearest = smaller(nearest, codes[i + k] ^ codes[i + k + 1]);
+        for (i = nearest < size ? i : stop; i < stop; ++i) {
+          const int first = i;
+          while (i + 1 < length && same_level(i)) ++i;
+          if (i > first) visit(first, i + 1);
+        }
+      }
+    };
+    // Neighbours past the end must seem to differ.
+    for (int k = 0; k < 64; ++k) codes[length + k] = k % 2 == 0 ? INT32_MAX : 0;
+    bool has_long_run = false;
+    if (!counts) gather(0, length);
+    for_each_run([&](int first, int end) {
+      if (counts) gather(first, end);
+      has_long_run = has_long_run || end - first > most_inserted;
+      if (end - first <= most_inserted) order_by_insertion(to + first, end - first);
+    });
+    // These use the first array as their spare, so they wait until all is gathered from it.
+    if (!has_long_run) return;
+    for_each_run([&](int first, int end) {
+      if (end - first > most_inserted) order(to + first, from + first, end - first, true, true);
+    });
+  }
+};
 
 }  // namespace
 
-// Two radix passes over a code with some 50 levels for each key leave few neighbours out of order.
-void BucketSorter::sort_in_cache(const double* keys, int length, double* sorted, Uint32* origin) {
-  const int radix_bits = (static_cast<int>(std::bit_width(static_cast<Uint32>(length))) + 7) / 2;
-  const Uint32 radix = 1U << radix_bits;
-  const Quantiser quantise(keys, length, radix * radix);
-  Uint32* codes = at_least(codes_, length);
-  Uint64* by_low_digit = at_least(by_low_digit_, length);
-  Uint32* low_starts = at_least(starts_, static_cast<int>(2 * radix));
-  Uint32* high_starts = low_starts + radix;
-
-  for (int i = 0; i < length; ++i) codes[i] = quantise(keys[i]);
-  std::fill_n(low_starts, 2 * radix, 0);
-  for (int i = 0; i < length; ++i) {
-    const Uint32 code = codes[i];
-    ++low_starts[code & (radix - 1)];
-    ++high_starts[code >> radix_bits];
-  }
-  for (Uint32 digit = 0, low = 0, high = 0; digit < radix; ++digit) {
-    low += std::exchange(low_starts[digit], low);
-    high += std::exchange(high_starts[digit], high);
-  }
-  for (int i = 0; i < length; ++i) {
-    const Uint32 code = codes[i];
-    by_low_digit[low_starts[code & (radix - 1)]++] = Uint64{code >> radix_bits} << 32 | static_cast<Uint32>(i);
-  }
-  for (int i = 0; i < length; ++i) {
-    const Uint64 entry = by_low_digit[i];
-    const Uint32 place = high_starts[entry >> 32]++;
-    origin[place] = static_cast<Uint32>(entry);
-    sorted[place] = keys[static_cast<Uint32>(entry)];
-  }
-  if (!finish_by_insertion(length, sorted, origin)) sort_by_comparison(keys, length, sorted, origin);
-}
-
-void BucketSorter::sort_by_buckets(const double* keys, double* sorted, Uint32* origin) {
-  const int buckets = std::clamp(length_ / 4096, 32, 4096);
-  const Quantiser bucket_of(keys, length_, buckets);
-  std::vector<int> ends(buckets);
-  for (int i = 0; i < length_; ++i) ++ends[bucket_of(keys[i])];
-  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0);
-  for (int i = 0; i < length_; ++i) {
-    const int place = ends[bucket_of(keys[i])]++;
-    sorted[place] = keys[i];
-    origin[place] = static_cast<Uint32>(i);
-    __builtin_prefetch(sorted + place + 8, 1);
-    __builtin_prefetch(origin + place + 16, 1);
-  }
-  int first = 0;
-  for (const int end : ends) {
-    const int size = end - first;
-    if (size > most_in_bucket) {
-      sort_by_comparison(keys, size, sorted + first, origin + first);
-    } else if (size > 1) {
-      double* unsorted = at_least(bucket_keys_, size);
-      Uint32* from = at_least(bucket_origin_, size);
-      std::copy_n(sorted + first, size, unsorted);
-      std::copy_n(origin + first, size, from);
-      sort_in_cache(unsorted, size, sorted + first, origin + first);
-      for (int i = first; i < end; ++i) origin[i] = from[origin[i]];
-    }
-    first = end;
+void NetworkSorter::sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<Uint32> origin) const {
+  Uint32* first_origin = origin.data == nullptr ? nullptr : spare_origin_;
+  for (int p = 0; p < problems; ++p) {
+    if (first_origin != nullptr) std::iota(first_origin, first_origin + length_, 0);
+    Ordering{false, digits_}.order({keys[p], first_origin}, {sorted[p], first_origin == nullptr ? nullptr : origin[p]},
+                                   length_, false);
   }
 }
 
-void BucketSorter::sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<Uint32> origin) {
-  for (int problem = 0; problem < problems; ++problem) {
-    if (length_ <= most_in_cache) {
-      sort_in_cache(keys[problem], length_, sorted[problem], origin[problem]);
-    } else {
-      sort_by_buckets(keys[problem], sorted[problem], origin[problem]);
+void NetworkSorter::count_pairs(Comparison values, const Uint64* q_ties, Rows<double> scratch) const {
+  for (int p = 0; p < values.trials; ++p) {
+    const Entries fit{values.fit[p], nullptr};
+    const Entries spare{scratch[p], nullptr};
+    // Pairs with equal q neither flip nor tie. Sorting their fits removes their flips, and counts their ties.
+    Ordering within_runs{false, digits_};
+    const double* q = values.q[p];
+    for (int first = 0, end = 1; q_ties[p] > 0 && first < length_; first = end++) {
+      while (end < length_ && q[end] == q[first]) ++end;
+      if (end - first > 1) within_runs.order(fit + first, spare + first, end - first, true);
     }
+    Ordering all{true, digits_};
+    all.order(fit, spare, length_, true);
+    values.outcomes[p].flips += all.inversions;
+    values.outcomes[p].tied += all.ties - within_runs.ties;
   }
 }
 

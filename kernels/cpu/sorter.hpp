@@ -1,30 +1,28 @@
-// A stable sort of finite doubles that also says where each came from. It buckets on the values' place in their range.
+// Stable sorts of finite doubles, and counts of the pairs that they would reorder.
 #pragma once
 
-#include <vector>
-
-#include "kernels/parallel/launch.hpp"
+#include "kernels/flips/measures.hpp"
 
 namespace qflip::cpu {
 
-class BucketSorter {
+class NetworkSorter {
  public:
   template <class Backend>
-  BucketSorter(Backend& /*backend*/, Memory<Backend>& /*memory*/, int length, Int64 /*stride*/, int /*capacity*/)
-      : length_(length) {}
+  NetworkSorter(Backend& /*backend*/, Memory<Backend>& memory, int length, Int64 /*stride*/, int /*capacity*/)
+      : length_(length),
+        digits_(memory.template array<std::uint8_t>(length)),
+        spare_origin_(memory.template array<Uint32>(length)) {}
 
-  void sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<Uint32> origin);
+  // Destroys `keys`. `origin` says where each came from, and may be null.
+  void sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<Uint32> origin) const;
+
+  // Adds the flips and the ties, for ascending q, of which `q_ties` neighbours are equal. Destroys the fit.
+  void count_pairs(Comparison values, const Uint64* q_ties, Rows<double> scratch) const;
 
  private:
-  void sort_in_cache(const double* keys, int length, double* sorted, Uint32* origin);
-  void sort_by_buckets(const double* keys, double* sorted, Uint32* origin);
-
   int length_;
-  std::vector<Uint32> codes_;
-  std::vector<Uint64> by_low_digit_;
-  std::vector<Uint32> starts_;
-  std::vector<double> bucket_keys_;
-  std::vector<Uint32> bucket_origin_;
+  std::uint8_t* digits_;
+  Uint32* spare_origin_;
 };
 
 }  // namespace qflip::cpu

@@ -20,6 +20,24 @@ struct CudaBackend : TeamPrimitives<Context> {
   static constexpr int trials_per_stable_slot = 16;
   static constexpr int walkers_per_trial = warp_threads;
 
+  // Large enough to fill a card, and short even where float64 is slow.
+  template <class T>
+  static constexpr int gemm_size = sizeof(T) == 4 ? 4096 : 2048;
+
+  void multiply_squares(int n, const float* a, const float* b, float* c) {
+    const float one = 1;
+    const float zero = 0;
+    check(cublasSgemm(blas(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n),
+          "multiplying matrices");
+  }
+
+  void multiply_squares(int n, const double* a, const double* b, double* c) {
+    const double one = 1;
+    const double zero = 0;
+    check(cublasDgemm(blas(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, n, b, n, &zero, c, n),
+          "multiplying matrices");
+  }
+
   // Leaves room for the libraries and a display. Larger batches than the cap gain nothing, and delay Ctrl-C.
   [[nodiscard]] Int64 batch_budget() const { return smaller(free_memory() / 4 * 3, Int64{8} << 30); }
 };

@@ -22,6 +22,13 @@ void count_equal_neighbours(Backend& backend, int trials, int n, Rows<double> so
   });
 }
 
+template <class Backend>
+void restore_fit(Backend& backend, Comparison values, SortedFit sorted) {
+  backend.launch({values.trials, values.n}, [=] QFLIP_KERNEL(auto& team, int trial, int) {
+    team.for_each(values.n, [&](int k) { values.fit[trial][sorted.origin[trial][k]] = sorted.values[trial][k]; });
+  });
+}
+
 // Gives equal q's the same place, so that they make no inversion. Equal fits make none because the sort is stable.
 template <class Backend>
 void merge_tied_origins(Backend& backend, Comparison values, SortedFit sorted, const Uint64* q_ties) {

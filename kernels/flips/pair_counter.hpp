@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/flips/count_by_walking.hpp"
+#include "kernels/parallel/merge_inversions.hpp"
 
 namespace qflip {
 
@@ -34,9 +35,9 @@ class PairCounter {
     }
   }
 
-  // Destroys `unsorted`. Returns each sorted entry's original index, which lasts until the next call.
-  Rows<Uint32> sort_q(int trials, Rows<double> unsorted, Rows<double> sorted) {
-    sorter_.value().sort(trials, unsorted, sorted, sorted_.origin);
+  // Destroys `unsorted`. If it `traces`, returns each sorted entry's original index, which lasts until the next call.
+  Rows<Uint32> sort_q(int trials, Rows<double> unsorted, Rows<double> sorted, bool traces) {
+    sorter_.value().sort(trials, unsorted, sorted, traces || !Backend::runs_on_host ? sorted_.origin : Rows<Uint32>{});
     count_equal_neighbours(backend_, trials, n_, sorted, q_ties_);
     return sorted_.origin;
   }
@@ -46,17 +47,24 @@ class PairCounter {
     if (bins_ > 0 && !walks_bins_) bin_all_pairs(backend_, values, bins_, histogram);
     if (!sorter_) return count_all_pairs(backend_, values);
 
+    if constexpr (Backend::runs_on_host) {
+      if (!wide_ties_ && !walks_bins_) return sorter_->count_pairs(values, q_ties_, sorted_.values);
+    }
     sorter_->sort(values.trials, values.fit, sorted_.values, sorted_.origin);
     const FitRanks ranks{borrow_half(values.fit, 0), borrow_half(values.fit, 1), first_tied_};
     if (wide_ties_ || walks_bins_) rank_fits(backend_, values, sorted_, ranks);
     if (walks_bins_) bin_by_walking(backend_, values, ranks, walkers_, walk_workspaces_, bins_, histogram);
     if (wide_ties_) return count_by_walking(backend_, values, ranks, walk_workspaces_);
-
-    merge_tied_origins(backend_, values, sorted_, q_ties_);
-    count_equal_neighbours(backend_, values.trials, n_, sorted_.values, fit_ties_);
-    count_tied_fits(backend_, values, sorted_, fit_ties_);
-    const Rows<Uint64> flips{&values.outcomes->flips, sizeof(TrialOutcome) / sizeof(Uint64)};
-    backend_.count_inversions(values.trials, n_, sorted_.origin, borrow_half(values.fit, 0), flips);
+    if constexpr (Backend::runs_on_host) {
+      restore_fit(backend_, values, sorted_);
+      sorter_->count_pairs(values, q_ties_, sorted_.values);
+    } else {
+      merge_tied_origins(backend_, values, sorted_, q_ties_);
+      count_equal_neighbours(backend_, values.trials, n_, sorted_.values, fit_ties_);
+      count_tied_fits(backend_, values, sorted_, fit_ties_);
+      const Rows<Uint64> flips{&values.outcomes->flips, sizeof(TrialOutcome) / sizeof(Uint64)};
+      count_inversions_by_merging(backend_, values.trials, n_, sorted_.origin, borrow_half(values.fit, 0), flips);
+    }
   }
 
  private:

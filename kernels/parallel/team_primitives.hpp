@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/parallel/basis_products.hpp"
-#include "kernels/parallel/merge_inversions.hpp"
 
 namespace qflip {
 
@@ -16,10 +15,6 @@ struct TeamPrimitives : Launcher {
 
   void multiply_transposed(BasisBatch basis, const FitStatus* status, Rows<double> residual, Rows<float> gradient) {
     multiply_by_columns(*this, basis, status, residual, gradient);
-  }
-
-  void count_inversions(int problems, int length, Rows<Uint32> values, Rows<Uint32> scratch, Rows<Uint64> totals) {
-    count_inversions_by_merging(*this, problems, length, values, scratch, totals);
   }
 };
 

@@ -12,6 +12,7 @@
 #include "kernels/cpu/elimination.hpp"
 #include "kernels/cpu/host_memory.hpp"
 #include "kernels/cpu/sorter.hpp"
+#include "kernels/cpu/square_product.hpp"
 #include "kernels/cpu/weighted_gram.hpp"
 #include "kernels/device.hpp"
 #include "kernels/parallel/strided_team.hpp"
@@ -100,9 +101,9 @@ struct ThreadLauncher : cpu::HostMemory {
 };
 
 // The CPU's factorisation and sort stand in for cuSOLVER and CUB. All else is the code that a GPU runs.
-struct ThreadedBackend : TeamPrimitives<ThreadLauncher> {
+struct ThreadedBackend : TeamPrimitives<ThreadLauncher>, cpu::SquareProduct {
   using Cholesky = cpu::PanelCholesky;
-  using Sorter = cpu::BucketSorter;
+  using Sorter = cpu::NetworkSorter;
   using WeightedGram = cpu::TiledGram;
   using SquareSolver = cpu::Elimination;
 

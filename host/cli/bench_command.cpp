@@ -1,0 +1,77 @@
+#include <iostream>
+
+#include "host/bench/comparison.hpp"
+#include "host/cli/command.hpp"
+
+namespace qflip {
+namespace {
+
+// The CPU, then the GPU that was asked for, or every usable one.
+std::vector<ChosenDevice> bench_devices(const Options& options, Run& run) {
+  const std::string& request = options.text("device");
+  std::vector<ChosenDevice> devices;
+  devices.push_back(choose_device("cpu"));
+  const bool every_gpu = request == "auto" && run.device().id != "cpu";
+  if (request != "auto" && request != "cpu") devices.push_back(choose_device(request));
+  for (int index = 0; every_gpu && index < survey_gpus().count; ++index) {
+    try {
+      devices.push_back(choose_device(fmt::format("cuda:{}", index)));
+    } catch (const std::runtime_error& error) {
+      std::cerr << fmt::format("qflip: cuda:{} is left out: {}\n", index, error.what());
+    }
+  }
+  return devices;
+}
+
+ExitStatus execute_bench(const Options& options, Run& run) {
+  const double seconds = options.number("seconds", Range::above(0, 1e5));
+  const std::vector<Benchmark> benchmarks = options.pick("workloads", all_benchmarks(options.seed()));
+  const auto baseline =
+      options.given("baseline") ? read_baseline(options.text("baseline")) : std::vector<BaselineRow>{};
+  const std::vector<ChosenDevice> devices = bench_devices(options, run);
+  for (const BaselineRow& row : baseline) {
+    // A night on which the GPU has gone must not pass.
+    if (options.text("device") == "auto" && std::ranges::find(devices, row.device, &ChosenDevice::id) == devices.end())
+      throw InputError("--baseline: it has {}, which is not usable now; to compare the rest, give --device",
+                       quote(row.device));
+  }
+  std::vector<BenchEntry> entries = list_entries(benchmarks, devices, run.executor().threads, baseline);
+  run.open_folder({"results.csv"}, {"bench"});
+
+  measure_entries(entries, run.executor(), seconds);
+  const std::vector<Row> rows = bench_rows(entries);
+  const std::vector<Row> summary = bench_summary(entries);
+  run.write_table("results.csv", tabulate(rows, std::identity{}));
+  if (std::ranges::any_of(entries, [](const BenchEntry& entry) { return entry.rates.has_value(); }))
+    run.draw({bench_plot(entries)});
+  run.print(format_summary(tabulate(summary, std::identity{}), {}, std::ssize(summary)));
+  if (devices.size() == 1 && options.text("device") == "auto")
+    run.print(fmt::format("No GPU was timed, because {}.\n", run.device().reason));
+  ExitStatus status = ExitStatus::done;
+  for (const BenchEntry& entry : entries) {
+    if (entry.rates && !entry.slower()) continue;
+    std::cerr << fmt::format("qflip: {} on {}: {}\n", entry.benchmark.name, entry.device.id,
+                             entry.rates ? fmt::format("{:.0f}% slower than the baseline",
+                                                       100 * (1 - entry.rates->median / entry.baseline->median))
+                                         : entry.problem);
+    status = ExitStatus::check_failed;
+  }
+  return status;
+}
+
+}  // namespace
+
+Command bench_command() {
+  return {"bench",
+          "Time each kind of work on the CPU and on every GPU",
+          "qflip bench --baseline runs/last-night",
+          {{"workloads", "NAME",
+            "lstsq-small, lstsq-paper, lstsq-large, sample-paper, sample-large, histogram, fits, tabular, sparse, "
+            "dense, lstd (default: all)"},
+           {"baseline", "DIR", "Exit with status 1 if anything is slower than in this earlier run, beyond the noise"},
+           {"seconds", "S", "About how long to take", "55"}},
+          execute_bench,
+          "workloads"};
+}
+
+}  // namespace qflip
