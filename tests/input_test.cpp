@@ -1,3 +1,6 @@
+#include <random>
+
+#include "host/input/file.hpp"
 #include "host/input/matrix.hpp"
 #include "host/input/text.hpp"
 #include "tests/support/fixtures.hpp"
@@ -27,10 +30,37 @@ TEST(Csv, ReadsTheSameHoweverItWasSaved) {
         "\"a, x\",\"b\ny\"\n\"0,5\",\"2\"\n\"-3\",\"40\"\n", ",0,1\n0,0.5,2\n1,-3,40\n", "0,1\n0.5,2\n-3,40\n",
         "\"\",\"V1\",\"V2\"\n\"1\",0.5,2\n\"2\",-3,40\n", "\"V1\" \"V2\"\n\"1\" 0.5 2\n\"2\" -3 40\n",
         "Unnamed: 0,a,b\nx,0.5,2\ny,-3,40\n", "My title\n+0.5,2\n−3,40\n"}) {
-    const Matrix matrix = parse_csv(text, "f.csv", 2);
+    const Matrix matrix = parse_csv(text, "f.csv", {.rows = {2}});
     EXPECT_THAT(matrix.values, ElementsAre(0.5, 2, -3, 40)) << text;
     EXPECT_EQ(matrix.columns, 2) << text;
   }
+}
+
+TEST(Csv, NumbersAreRoundedCorrectly) {
+  std::mt19937_64 random(1);
+  for (int digits = 1; digits <= 20; ++digits) {
+    std::string text = "-0";
+    std::vector<double> expected = {0};
+    for (int k = 0; k < 200; ++k) {
+      const double value = std::ldexp(static_cast<double>(static_cast<Int64>(random())), k % 90 - 100);
+      const std::string field = fmt::format("{:.{}g}", value, digits);
+      expected.push_back(std::strtod(field.c_str(), nullptr));
+      text += "," + field;
+    }
+    EXPECT_EQ(parse_csv(text, "f.csv").values, expected) << digits;
+  }
+}
+
+TEST(Lines, EndInAnyMixtureOfWays) {
+  std::vector<std::string_view> found;
+  for (Lines lines("a\r\nb\rc\r\rd\n\n\r\ne\r", "f"); lines.next();) found.push_back(lines.text());
+  EXPECT_THAT(found, ElementsAre("a", "b", "c", "", "d", "", "", "e"));
+}
+
+TEST(Csv, ShortRowsCannotStandForAHugeTable) {
+  const std::string text =
+      fmt::format("{}\n{}", fmt::join(std::vector(10'000, 1), ","), fmt::join(std::vector(10'000, 1), "\n")) + ",1";
+  EXPECT_THAT([&] { parse_csv(text, "f.csv", {.gaps = Gaps::allowed}); }, is_refused_with("found 1 values"));
 }
 
 TEST(Csv, BadOrAmbiguousFilesNameTheCause) {
@@ -49,6 +79,9 @@ TEST(Csv, BadOrAmbiguousFilesNameTheCause) {
            {"0\n0.5\n0.7\n", "a header that numbers the columns"},
            {"0,0.5\n1,0.7\n2,0.1\n", "could be an index"},
            {"0,5\n0,25\n3,75\n", "one with decimal commas"},
+           {"0,5\n1,5E-05\n3,75\n", "one with decimal commas"},
+           {",1,2\n,3,4\n", "an empty cell"},
+           {"PK\3\4", ".xlsx"},
            {"\"a\n1\n", "never closed"},
            {std::string("1\0002\0", 4), "not UTF-8"}}) {
     EXPECT_THAT([&] { parse_csv(text, "f.csv"); }, is_refused_with(cause)) << text;

@@ -17,8 +17,8 @@ FeatureTable dense_table(const Space& space, int columns, Feature feature) {
   });
 }
 
-int dense_columns(int rows, const FeatureSpec& spec, double columns) {
-  require_room_for_features(spec.text, rows, columns + feature_padding, columns);
+int dense_columns(int rows, const FeatureSpec& spec, int copies, double columns) {
+  require_room_for_features(spec.text, rows, columns + feature_padding, copies * columns);
   return static_cast<int>(columns);
 }
 
@@ -32,8 +32,8 @@ FeatureTable hats(const Space& space, int d) {
   });
 }
 
-FeatureTable gaussians(const Space& space, const FeatureSpec& spec, const RandomStream& stream) {
-  const int d = dense_columns(space.size(), spec, spec.count("d", 1, static_cast<double>(space.grid_size())));
+FeatureTable gaussians(const Space& space, const FeatureSpec& spec, int copies, const RandomStream& stream) {
+  const int d = dense_columns(space.size(), spec, copies, spec.count("d", 1, static_cast<double>(space.grid_size())));
   const std::array<double, 3> widths = spec.widths();
   const std::vector<Point> centres = space.distinct_grid_points(d, stream);
   return dense_table(space, d, [&](const Point& point, int j) {
@@ -45,7 +45,7 @@ FeatureTable gaussians(const Space& space, const FeatureSpec& spec, const Random
 }
 
 // Tiling t is displaced along axis k by t·(2k+1)/tilings of a tile, and then needs one more tile on that axis.
-FeatureTable tiles(const Space& space, const FeatureSpec& spec) {
+FeatureTable tiles(const Space& space, const FeatureSpec& spec, int copies) {
   const Int64 tilings = spec.count("tilings", 1, 10'000);
   const Int64 per_axis = spec.count("tiles", 1, 1e6);
   const auto shift = [&](Int64 tiling, int axis) { return tiling * (2 * axis + 1) % tilings; };
@@ -56,7 +56,7 @@ FeatureTable tiles(const Space& space, const FeatureSpec& spec) {
     for (int axis = 0; axis < space.axes(); ++axis) count *= static_cast<double>(extent(tiling, axis));
     first_column.push_back(first_column.back() + count);
   }
-  require_room_for_features(spec.text, space.size(), static_cast<double>(tilings), first_column.back());
+  require_room_for_features(spec.text, space.size(), static_cast<double>(tilings), copies * first_column.back());
   return build_table(false, space.size(), static_cast<int>(first_column.back()), [&](int index, auto emit) {
     const Point point = space.point(index);
     for (Int64 tiling = 0; tiling < tilings; ++tiling) {
@@ -81,11 +81,11 @@ void list_exponents(int axis, int axes, int most, int total, Point prefix, std::
   }
 }
 
-FeatureTable monomials(const Space& space, const FeatureSpec& spec) {
+FeatureTable monomials(const Space& space, const FeatureSpec& spec, int copies) {
   const int degree = spec.count("degree", 0, 1000);
   double count = 1;
   for (int axis = 1; axis <= space.axes(); ++axis) count = count * (degree + axis) / axis;
-  const int d = dense_columns(space.size(), spec, count);
+  const int d = dense_columns(space.size(), spec, copies, count);
   std::vector<Point> powers;
   list_exponents(0, space.axes(), degree, degree, {}, powers);
   return dense_table(space, d, [&](const Point& point, int j) {
@@ -95,9 +95,9 @@ FeatureTable monomials(const Space& space, const FeatureSpec& spec) {
   });
 }
 
-FeatureTable cosines(const Space& space, const FeatureSpec& spec) {
+FeatureTable cosines(const Space& space, const FeatureSpec& spec, int copies) {
   const int order = spec.count("order", 0, 1e6);
-  const int d = dense_columns(space.size(), spec, std::pow(order + 1, space.axes()));
+  const int d = dense_columns(space.size(), spec, copies, std::pow(order + 1, space.axes()));
   std::vector<Point> waves;
   list_exponents(0, space.axes(), order, INT32_MAX, {}, waves);
   return dense_table(space, d, [&](const Point& point, int j) {
@@ -117,22 +117,22 @@ void require_room_for_features(const std::string& name, double rows, double per_
       quote(name), rows * per_row, columns, most_feature_entries, most_weights);
 }
 
-FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, const RandomStream& stream) {
+FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, int copies, const RandomStream& stream) {
   switch (spec.family) {
     case Family::aggregate: {
       const int d = spec.count("d", 1, space.size());
       return build_table(false, space.size(), d, [&](Int64 index, auto emit) { emit(index * d / space.size(), 1); });
     }
     case Family::hat: return hats(space, spec.count("d", 2, space.size()));
-    case Family::rbf: return gaussians(space, spec, stream);
-    case Family::tile: return tiles(space, spec);
-    case Family::poly: return monomials(space, spec);
-    default: return cosines(space, spec);
+    case Family::rbf: return gaussians(space, spec, copies, stream);
+    case Family::tile: return tiles(space, spec, copies);
+    case Family::poly: return monomials(space, spec, copies);
+    default: return cosines(space, spec, copies);
   }
 }
 
 FeatureTable random_features(int rows, const FeatureSpec& spec, const RandomStream& stream) {
-  const int d = dense_columns(rows, spec, spec.count("d", 1, most_weights));
+  const int d = dense_columns(rows, spec, 1, spec.count("d", 1, most_weights));
   return build_table(true, rows, d, [&](Int64 row, auto emit) {
     for (Int64 j = 0; j < d; ++j) emit(j, normal_doubles(stream[j << 32 | row])[0] / std::sqrt(d));
   });

@@ -26,8 +26,8 @@ FeatureTable build_table(bool dense, int rows, int columns, Fill fill) {
   return table;
 }
 
-// For the families that are functions of a point's coordinates.
-FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, const RandomStream& stream);
+// For the families that are functions of a point's coordinates. A learner has `copies` weights for each column.
+FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, int copies, const RandomStream& stream);
 
 FeatureTable random_features(int rows, const FeatureSpec& spec, const RandomStream& stream);
 

@@ -11,7 +11,10 @@ namespace {
 
 FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domain) {
   const int wanted = domain == Domain::states ? mdp.states : mdp.pairs();
-  Matrix matrix = read_matrix(path, wanted, Gaps::allowed);
+  const Int64 actions = mdp.actions();
+  Expected expected{{mdp.states}, Gaps::allowed};
+  if (domain == Domain::pairs) expected.rows.insert(expected.rows.end(), {wanted, mdp.states * actions});
+  Matrix matrix = read_expected_matrix(path, expected);
   for (const std::string& name : matrix.header) {
     if (name == "state" || name == "action")
       throw InputError("{}: its column {} could be an id or a feature; remove it, or rename it to keep it", path, name);
@@ -28,12 +31,12 @@ FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domai
                      matrix.rows);
   }
   if (matrix.rows == mdp.states) {
+    require_room_for_features(path, 0, 0, static_cast<double>(matrix.columns * actions));
     FeatureTable table = table_of_rows(matrix, rows);
     table.copies = mdp.actions();
     return table;
   }
   // A full grid of states and actions is fine too, though some of its pairs do not exist.
-  const Int64 actions = mdp.actions();
   if (matrix.rows != mdp.states * actions) {
     throw InputError(
         "{}: expected {} rows, one for each state and action of {}, or {}, one for each state, but found {}", path,
@@ -74,8 +77,9 @@ FeatureTable make_features(const Mdp& mdp, const FeatureSpec& spec, Domain domai
   const RandomStream stream(seed, Purpose::features, draw);
   if (spec.family == Family::random) return random_features(rows, spec, stream);
   const bool of_pairs = domain == Domain::pairs && mdp.track && spec.family == Family::rbf;
-  FeatureTable table = evaluate_family(Space(mdp, of_pairs), spec, stream);
-  if (domain == Domain::pairs && !of_pairs) table.copies = mdp.actions();
+  const int copies = domain == Domain::pairs && !of_pairs ? mdp.actions() : 0;
+  FeatureTable table = evaluate_family(Space(mdp, of_pairs), spec, std::max(copies, 1), stream);
+  table.copies = copies;
   require_room_for_features(spec.text, 0, 0, static_cast<double>(table.blocks()) * table.stride());
   return table;
 }

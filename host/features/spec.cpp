@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "host/errors.hpp"
 
@@ -28,9 +29,15 @@ const std::vector<FamilyName>& family_names() {
   return names;
 }
 
+[[noreturn]] void refuse_combinations() {
+  throw InputError("--features: more than {} combinations", most_combinations);
+}
+
 // A word without "=" continues the list before it.
 std::map<std::string, std::vector<std::string>> read_parameters(std::string_view text, const FamilyName& family) {
   std::map<std::string, std::vector<std::string>> lists;
+  std::set<std::pair<std::string, std::string>> seen;
+  std::size_t listed = 0;
   std::string name;
   for (std::string_view word : text.empty() ? std::vector<std::string_view>{} : split(text, ',')) {
     if (const std::size_t equals = word.find('='); equals != std::string_view::npos) {
@@ -41,11 +48,11 @@ std::map<std::string, std::vector<std::string>> read_parameters(std::string_view
       throw InputError("--features: {} takes {}{}, but got {}", family.name, fmt::join(family.parameters, "= and "),
                        family.parameters.empty() ? "no parameters" : "=", quote(text));
     }
-    const auto add = [&values = lists[name]](std::string value) {
-      const auto same = [&](const std::string& other) {
-        return other == value || (to_number(other) && to_number(other) == to_number(value));
-      };
-      if (values.size() > most_combinations || std::ranges::none_of(values, same)) values.push_back(std::move(value));
+    const auto add = [&](const std::string& value) {
+      // Repeats count here, so that they cannot take unbounded time.
+      if (++listed > 4 * most_combinations) refuse_combinations();
+      const std::optional<double> number = to_number(value);
+      if (seen.emplace(name, number ? fmt::format("{}", *number) : value).second) lists[name].push_back(value);
     };
     if (word.find(':') == std::string_view::npos) {
       add(std::string(word));
@@ -59,7 +66,7 @@ std::map<std::string, std::vector<std::string>> read_parameters(std::string_view
 }  // namespace
 
 int FeatureSpec::count(const std::string& name, int low, double high) const {
-  const Range range = Range::counts(low, high);
+  const Range range = Range::counts(low, std::min<double>(high, INT32_MAX));
   if (!parameters.contains(name)) throw InputError("--features: {} needs {}=, {}", quote(text), name, range.describe());
   return static_cast<int>(parse_number("--features " + name, parameters.at(name), range));
 }
@@ -89,8 +96,7 @@ std::vector<FeatureSpec> parse_feature_specs(const std::string& text) {
   std::vector<FeatureSpec> specs = {{static_cast<Family>(family - family_names().begin()), text}};
   for (const auto& [parameter, values] :
        read_parameters(lower.substr(std::min(name.size() + 1, lower.size())), *family)) {
-    if (specs.size() * values.size() > most_combinations)
-      throw InputError("--features: more than {} combinations", most_combinations);
+    if (specs.size() * values.size() > most_combinations) refuse_combinations();
     std::vector<FeatureSpec> extended;
     for (const FeatureSpec& spec : specs) {
       for (const std::string& value : values) extended.emplace_back(spec).parameters[parameter] = value;

@@ -1,198 +1,136 @@
 // Reads a table of numbers as pandas, R, NumPy and spreadsheets save it. What is ambiguous is refused, not guessed.
 #include <algorithm>
-#include <cctype>
 #include <ranges>
-#include <regex>
 
 #include "host/errors.hpp"
-#include "host/input/matrix.hpp"
-#include "host/input/records.hpp"
+#include "host/input/csv_rows.hpp"
+#include "host/input/index_columns.hpp"
 #include "host/input/text.hpp"
 
 namespace qflip {
 namespace {
 
-using Fields = std::vector<std::string>;
+bool is_written_whole(std::string_view field) { return is_digits(field.substr(field.starts_with('-') ? 1 : 0)); }
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) { return std::isdigit(c) != 0; });
-}
-
-std::optional<double> to_cell_value(const std::string& field) {
-  if (const auto number = to_number(field)) return number;
-  std::string text = lowercase(field);
-  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
-  if (text.empty() || text.starts_with('#') || text == "na" || text == "n/a" || text == "null") return NAN;
-  if (text.starts_with("−")) text.replace(0, std::string_view("−").size(), "-");
-  std::ranges::replace(text, ',', '.');
-  return to_number(text);
-}
-
-// Also true of a mistyped number, which must not pass for a column's name.
-bool resembles_number(const std::string& field) {
-  const std::size_t first = field.find_first_not_of("+-.");
-  return (!field.empty() && to_cell_value(field)) || (first != std::string::npos && is_digits(field.substr(first, 1)));
-}
-
-bool names_an_index(const std::string& name) { return name.empty() || name == "index" || name == "unnamed: 0"; }
-
-// Follows the decimal marks of a file, since "1,234" alone could be either of two numbers.
-class DecimalMarks {
- public:
-  void see(const std::string& field, int line) {
-    if (point_line_ == 0 && field.find('.') != std::string::npos) point_line_ = line;
-    const std::size_t comma = field.find(',');
-    if (comma == std::string::npos) return;
-    const std::size_t first_digit = field.find_first_not_of("+-");
-    const bool could_be_thousands = field.size() - comma == 4 && comma - first_digit <= 3 && field[first_digit] != '0';
-    certain_ = certain_ || !could_be_thousands;
-    if (comma_line_ == 0) std::tie(comma_line_, example_) = std::pair(line, field);
-  }
-
-  void require_one_meaning(const std::string& source, char separator) const {
-    if (comma_line_ == 0) return;
-    if (point_line_ != 0) {
-      throw InputError("{}:{}: {} has a comma, but line {} has a decimal point; use one mark, and none for thousands",
-                       source, comma_line_, quote(example_), point_line_);
-    }
-    if (!certain_ && separator != ';') {
-      throw InputError("{}:{}: the comma in {} could mark decimals or thousands; use a decimal point, or no mark",
-                       source, comma_line_, quote(example_));
-    }
-  }
-
- private:
-  int point_line_ = 0;
-  int comma_line_ = 0;
-  bool certain_ = false;
-  std::string example_;
-};
-
+// Gathers the rows, and then settles what only the whole table can show.
 class CsvReader {
  public:
-  CsvReader(std::string_view text, const std::string& source, Gaps gaps)
-      : records_(text, source), matrix_{.source = source}, allows_gaps_(gaps == Gaps::allowed) {}
+  CsvReader(std::string_view text, const std::string& source, const Expected& expected)
+      : rows_(text, source, expected.gaps),
+        expected_(expected),
+        matrix_{.source = source, .columns = std::ssize(rows_.values()), .header = rows_.header()},
+        first_row_(rows_.records().fields()),
+        empty_rows_above_(rows_.records().empty_rows()),
+        // Short rows are filled with gaps, so without a bound a small file could stand for a huge table.
+        most_cells_(std::ssize(text) + 1'000'000) {}
 
-  Matrix read(std::optional<Int64> expected_rows) {
-    read_up_to_data();
-    matrix_.columns = std::max(std::ssize(records_.fields()) - skipped_, std::ssize(matrix_.header));
-    for (Int64 column = 0; column < std::ssize(records_.fields()) - skipped_; ++column) {
-      first_row_counts_ = first_row_counts_ && records_.fields()[column + skipped_] == std::to_string(column);
+  Matrix read() {
+    const Int64 most_rows = 1 + rows_.records().count_lines_left();
+    Int64 index_columns = rows_.index_columns();
+    expected_.require_room(matrix_.source, most_rows - (matrix_.header.empty() ? 1 : 0),
+                           matrix_.columns - index_columns);
+    matrix_.values.reserve(std::min(most_rows * matrix_.columns, most_cells_));
+    matrix_.lines.reserve(most_rows);
+    while (rows_.next()) add_row();
+
+    if (repeats_a_name() && first_row_could_be_header())
+      throw InputError("{}: this row could be a second header; keep one row of distinct names", matrix_.where(0));
+    if (matrix_.header.empty()) settle_first_row();
+    if (matrix_.header.empty()) refuse_possible_decimals();
+    if (matrix_.header.empty() && has_unquoted_row_names()) {
+      matrix_.header = rows_.short_header();
+      matrix_.header.emplace(matrix_.header.begin());
+      index_columns = 1;
+      --whole_columns_;
     }
-    for (bool more = true; more; more = records_.next()) read_row();
-    marks_.require_one_meaning(matrix_.source, records_.separator());
-    if (matrix_.header.empty()) settle_bare_table(expected_rows);
+    drop_index(matrix_, index_columns);
+    expected_.require_room(matrix_.source, matrix_.rows, matrix_.columns);
+    refuse_possible_index(matrix_, whole_columns_, index_columns > 0);
+    for (std::string& name : matrix_.header) name = lowercase(name);
     return std::move(matrix_);
   }
 
  private:
-  // Passes titles and the header. Stops at the first row of numbers.
-  void read_up_to_data() {
-    Fields above;
-    std::string suspect;  // the complaint about a row that may have been meant as data
-    while (records_.next()) {
-      const Fields& fields = records_.fields();
-      const bool indexed = above.size() == fields.size() && above.size() > 1 && names_an_index(above.front());
-      // R's write.table gives the row names no heading.
-      const bool r_indexed =
-          !above.empty() && above.size() + 1 == fields.size() &&
-          (!resembles_number(fields.front()) || (fields.front() == "1" && records_.separator() != ','));
-      const auto is_number = [](const std::string& field) { return to_cell_value(field).has_value(); };
-      const bool numbered = fields.size() > 1 && names_an_index(lowercase(fields[0])) && fields[1] == "0" && !indexed;
-      skipped_ = indexed || r_indexed ? 1 : 0;
-      if (!numbered && std::all_of(fields.begin() + skipped_, fields.end(), is_number)) {
-        if (skipped_ == 1 || (!above.empty() && (above.size() == fields.size() ||
-                                                 (above.size() > fields.size() && records_.separator() != ' ')))) {
-          matrix_.header.assign(above.begin() + (indexed ? 1 : 0), above.end());
-        } else if (!suspect.empty()) {
-          throw InputError("{}", suspect);
-        }
-        return;
-      }
-      above.clear();
-      static const std::regex spaced_decimal(R"(\s\d+[.,]\d)");
-      const bool stray_value =
-          fields.size() == 1 && fields[0].size() < 30 && std::regex_search(fields[0], spaced_decimal);
-      if (numbered || (!stray_value && std::ranges::none_of(fields, resembles_number))) {
-        for (const std::string& field : fields) above.push_back(lowercase(field));
-      } else if (suspect.empty()) {
-        suspect = not_a_number(*std::ranges::find_if_not(fields, is_number));
-      } else {
-        throw InputError("{}", suspect);  // two such rows are data with a column of text, not titles
-      }
-    }
-    throw InputError("{}", suspect.empty() ? matrix_.source + ": holds no numbers" : suspect);
+  void add_row() {
+    if (std::ssize(matrix_.values) + matrix_.columns > most_cells_) rows_.refuse_length();
+    matrix_.values.insert(matrix_.values.end(), rows_.values().begin(), rows_.values().end());
+    matrix_.lines.push_back(rows_.records().line());
+
+    const Fields& fields = rows_.records().fields();
+    const auto cells = fields | std::views::drop(rows_.index_columns()) | std::views::take(whole_columns_);
+    whole_columns_ = std::ranges::find_if_not(cells, is_written_whole) - cells.begin();
+    could_be_decimals_ = could_be_decimals_ && fields.size() == 2 && is_written_whole(fields[0]) &&
+                         fields[1].find('.') == std::string_view::npos && is_digits(fields[1].substr(0, 1));
+    if (matrix_.rows++ > 0 && !whole_below_first_row_ && is_digits(first_row_[0]))
+      whole_below_first_row_ = std::ranges::any_of(fields, is_digits);
   }
 
-  [[nodiscard]] std::string not_a_number(const std::string& field) const {
-    return fmt::format("{}:{}: expected a finite number, but found {}", matrix_.source, records_.line(),
-                       field.empty() ? "an empty cell" : quote(field));
+  // pandas numbers the columns from 0, and leaves some out after a selection. Its real numbers always have a point.
+  [[nodiscard]] bool first_row_could_be_header() const {
+    if (matrix_.rows < 2 || std::ssize(first_row_) != matrix_.columns || !std::ranges::all_of(first_row_, is_digits))
+      return false;
+    const auto row = matrix_.values | std::views::take(matrix_.columns);
+    if (std::ranges::adjacent_find(row, std::greater_equal()) != row.end()) return false;
+    return row.back() + 1 == static_cast<double>(matrix_.columns) || (matrix_.columns > 1 && !whole_below_first_row_);
   }
 
-  void read_row() {
-    const Fields& fields = records_.fields();
-    const Int64 missing = matrix_.columns + skipped_ - std::ssize(fields);
-    if (missing < 0 || (missing > 0 && !allows_gaps_)) {
-      throw InputError("{}:{}: found {} values, but {} has {}", matrix_.source, records_.line(), fields.size(),
-                       matrix_.header.empty() ? fmt::format("line {}", matrix_.lines.front()) : "the header",
-                       matrix_.columns + skipped_);
-    }
-    for (auto field = fields.begin() + skipped_; field != fields.end(); ++field) {
-      const std::optional<double> value = to_cell_value(*field);
-      if (!value || (!allows_gaps_ && !std::isfinite(*value))) throw InputError("{}", not_a_number(*field));
-      marks_.see(*field, records_.line());
-      matrix_.values.push_back(*value);
-    }
-    matrix_.values.insert(matrix_.values.end(), missing, NAN);
-    could_be_decimals_ = could_be_decimals_ && fields.size() == 2 && is_digits(fields[1]) &&
-                         fields[0].find('.') == std::string::npos && records_.separator() == ',';
-    matrix_.lines.push_back(records_.line());
-    ++matrix_.rows;
+  // Where pandas' columns have two levels, the upper one repeats its names.
+  [[nodiscard]] bool repeats_a_name() const {
+    return std::ranges::adjacent_find(matrix_.header) != matrix_.header.end();
   }
 
-  // Without a header, three things that pandas and spreadsheets write look like data.
-  void settle_bare_table(std::optional<Int64> expected_rows) {
-    const auto any_row = [&](auto test) { return std::ranges::any_of(std::views::iota(Int64{0}, matrix_.rows), test); };
-    if (first_row_counts_ && matrix_.rows > 1 && expected_rows != matrix_.rows) {
-      if (!expected_rows) {
-        throw InputError(
-            "{}: this row could be data, or a header that numbers the columns; put a header of names first",
-            matrix_.where(0));
-      }
-      if (expected_rows == matrix_.rows - 1) {
-        matrix_.values.erase(matrix_.values.begin(), matrix_.values.begin() + matrix_.columns);
-        matrix_.lines.erase(matrix_.lines.begin());
-        --matrix_.rows;
-        return;
-      }
+  void settle_first_row() {
+    if (!first_row_could_be_header()) return;
+    const auto is_expected = [&](Int64 rows) { return std::ranges::count(expected_.rows, rows) > 0; };
+    // pandas writes a row of gaps as a spreadsheet writes a blank one, and then the count proves nothing.
+    const bool hides_a_row = expected_.gaps == Gaps::allowed && rows_.records().empty_rows() == empty_rows_above_ + 1;
+    const bool as_data = is_expected(matrix_.rows);
+    const bool as_header = is_expected(matrix_.rows - 1) && !(as_data && matrix_.rows == 2);
+    if (expected_.rows.empty() || (as_data && (as_header || hides_a_row))) {
+      throw InputError("{}: this row could be data, or a header that numbers the columns; put a header of names first",
+                       matrix_.where(0));
     }
-    if (matrix_.columns < 2 || matrix_.rows < 3) return;
-    const double first = matrix_(0, 0);
-    if ((first == 0 || first == 1) &&
-        !any_row([&](Int64 i) { return matrix_(i, 0) != first + static_cast<double>(i); })) {
+    if (!as_header) return;
+    matrix_.header.assign(first_row_.begin(), first_row_.end());
+    matrix_.values.erase(matrix_.values.begin(), matrix_.values.begin() + matrix_.columns);
+    matrix_.lines.erase(matrix_.lines.begin());
+    --matrix_.rows;
+  }
+
+  void refuse_possible_decimals() const {
+    if (!could_be_decimals_ || rows_.records().separator() != ',') return;
+    if (matrix_.rows < (rows_.short_header().empty() ? 3 : 2)) return;
+    for (Int64 row = 0; row < matrix_.rows; ++row) {
+      if (matrix_(row, 1) == 0 || matrix_(row, 1) == 1) continue;
       throw InputError(
-          "{}: the first column counts the rows, so it could be an index; remove it, or add a header of names",
+          "{}: could be two columns, or one with decimal commas; head two columns f1, f2, or use decimal points",
           matrix_.source);
     }
-    if (could_be_decimals_ && any_row([&](Int64 i) { return matrix_(i, 1) > 1; })) {
-      throw InputError("{}: could be two columns, or one with decimal commas; add a header of names, or use points",
-                       matrix_.source);
-    }
   }
 
-  Records records_;
+  // R numbers the rows from 1, and keeps the numbers through a selection.
+  [[nodiscard]] bool has_unquoted_row_names() const {
+    if (rows_.short_header().empty() || whole_columns_ == 0 || matrix_(0, 0) != 1 || matrix_.rows < 2) return false;
+    return rows_.records().separator() != ',' &&
+           std::ranges::all_of(std::views::iota(Int64{1}, matrix_.rows),
+                               [&](Int64 row) { return matrix_(row, 0) > matrix_(row - 1, 0); });
+  }
+
+  CsvRows rows_;
+  const Expected& expected_;
   Matrix matrix_;
-  bool allows_gaps_;
-  DecimalMarks marks_;
-  int skipped_ = 0;  // 1 if the first column is an index
-  bool first_row_counts_ = true;
+  Fields first_row_;
+  Int64 empty_rows_above_;
+  Int64 most_cells_;
+  Int64 whole_columns_ = most_index_levels;  // how many after the index are written as whole numbers throughout
+  bool whole_below_first_row_ = false;
   bool could_be_decimals_ = true;
 };
 
 }  // namespace
 
-Matrix parse_csv(std::string_view text, const std::string& source, std::optional<Int64> expected_rows, Gaps gaps) {
-  return CsvReader(text, source, gaps).read(expected_rows);
+Matrix parse_csv(std::string_view text, const std::string& source, const Expected& expected) {
+  return CsvReader(text, source, expected).read();
 }
 
 }  // namespace qflip

@@ -46,17 +46,28 @@ std::optional<Uint64> checksum_when_read(const std::filesystem::path& path) {
 
 Lines::Lines(std::string_view text, const std::string& source) : rest_(text) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+  if (rest_.starts_with("PK\3\4"))
+    throw InputError("{}: is an archive, such as .xlsx or .npz; save one table as CSV or .npy", source);
   if (rest_.find('\0') != std::string_view::npos) throw InputError("{}: is not UTF-8 text; save it as that", source);
 }
 
 bool Lines::next() {
   if (rest_.empty()) return false;
-  line_ = {rest_.begin(), std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; })};
-  rest_.remove_prefix(line_.size());
-  if (rest_.starts_with('\r')) rest_.remove_prefix(1);
-  if (rest_.starts_with('\n')) rest_.remove_prefix(1);
+  if (number_ == INT32_MAX) throw InputError("a file may hold at most {} lines", INT32_MAX);
+  const std::size_t feed = std::min(rest_.find('\n', before_feed_), rest_.size());
+  line_ = rest_.substr(0, std::min(rest_.substr(0, feed).find('\r'), feed));
+  const std::size_t taken = line_.size() + 1 == feed ? feed + 1 : line_.size() + 1;
+  rest_.remove_prefix(std::min(taken, rest_.size()));
+  before_feed_ = feed - std::min(taken, feed);
   ++number_;
   return true;
+}
+
+std::string_view take_last_line(std::string_view& text) {
+  const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+  const std::string_view line(std::find_if(text.rbegin(), text.rend(), is_break).base(), text.end());
+  text.remove_suffix(std::min(line.size() + 1, text.size()));
+  return line;
 }
 
 }  // namespace qflip

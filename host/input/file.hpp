@@ -27,7 +27,11 @@ class Lines {
  private:
   std::string_view rest_;
   std::string_view line_;
+  std::size_t before_feed_ = 0;  // how much of the rest is known to hold no line feed
   int number_ = 0;
 };
+
+// Removes the last line from `text`. Between a carriage return and its line feed there is an empty one.
+std::string_view take_last_line(std::string_view& text);
 
 }  // namespace qflip

@@ -31,13 +31,28 @@ struct Matrix {
 // Where some rows or columns go unused, the reader lets NaNs, infinities and empty cells (as NaN) through.
 enum class Gaps : std::uint8_t { refused, allowed };
 
-// pandas may write a header of 0, 1, 2…, which only the expected number of rows tells from data.
+inline constexpr Int64 most_file_values = 500'000'000;
+inline constexpr Int64 most_q_values = 100'000'000;
+
+// What the caller knows of a table.
+struct Expected {
+  std::vector<Int64> rows;  // any of these. Only they tell pandas' header of 0, 1, 2… from data
+  Gaps gaps = Gaps::refused;
+  Int64 most_values = most_file_values;
+
+  // Throws an InputError past most_values.
+  void require_room(const std::string& source, Int64 found_rows, Int64 found_columns) const;
+};
+
+Matrix read_expected_matrix(const std::filesystem::path& path, const Expected& expected);
 Matrix read_matrix(const std::filesystem::path& path, std::optional<Int64> expected_rows = std::nullopt,
                    Gaps gaps = Gaps::refused);
 
-Matrix parse_csv(std::string_view text, const std::string& source, std::optional<Int64> expected_rows = std::nullopt,
-                 Gaps gaps = Gaps::refused);
-Matrix parse_npy(std::string_view bytes, const std::string& source, Gaps gaps = Gaps::refused);
+Matrix parse_csv(std::string_view text, const std::string& source, const Expected& expected = {});
+Matrix parse_npy(std::string_view bytes, const std::string& source, const Expected& expected = {});
+
+// Refuses a .npy file of the wrong kind or size from its first bytes, so that the rest need not be read.
+void check_npy_header(const std::filesystem::path& path, const Expected& expected);
 
 // One row or one column.
 std::vector<double> read_vector(const std::filesystem::path& path, std::optional<Int64> expected_length);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <fstream>
 #include <map>
 #include <regex>
 
@@ -11,6 +12,8 @@
 
 namespace qflip {
 namespace {
+
+constexpr std::size_t longest_npy_header = 4096;
 
 template <class T>
 double decode(const char* bytes, bool swapped) {
@@ -34,48 +37,77 @@ Decoder find_decoder(const std::string& type) {
 
 // Removes the header from `bytes`.
 std::string take_header(std::string_view& bytes, const std::string& source) {
-  constexpr std::size_t longest = 4096;
   if (bytes.size() < 12 || !bytes.starts_with("\x93NUMPY")) throw InputError("{}: is not a .npy file", source);
   const bool first_version = bytes[6] == 1;
   const auto length =
       static_cast<std::size_t>((first_version ? decode<std::uint16_t> : decode<Uint32>)(&bytes[8], false));
   bytes.remove_prefix(first_version ? 10 : 12);
-  if (length > std::min(bytes.size(), longest)) throw InputError("{}: its .npy header is cut short or damaged", source);
+  if (length > std::min(bytes.size(), longest_npy_header))
+    throw InputError("{}: its .npy header is cut short or damaged", source);
   std::string header(bytes.substr(0, length));
   bytes.remove_prefix(length);
   return header;
 }
 
-}  // namespace
+struct NpyLayout {
+  Int64 rows;
+  Int64 columns;
+  Int64 width;  // bytes of a value
+  Decoder decoder;
+  bool swapped;
+  bool by_column;
+};
 
-Matrix parse_npy(std::string_view bytes, const std::string& source, Gaps gaps) {
+// Removes the header from `bytes`.
+NpyLayout take_layout(std::string_view& bytes, const std::string& source) {
+  static const std::regex type_pattern(R"('descr': *'([<>|])(\w(\d))')");
+  static const std::regex shape_pattern(R"('shape': *\(([1-9]\d{0,9}), *([1-9]\d{0,7})?,? *\))");
+  static const std::regex by_column_pattern("'fortran_order': *True");
   const std::string header = take_header(bytes, source);
   std::smatch type;
   std::smatch shape;
-  if (!std::regex_search(header, type, std::regex(R"('descr': *'([<>|])(\w(\d))')")) ||
-      find_decoder(type[2]) == nullptr) {
+  if (!std::regex_search(header, type, type_pattern) || find_decoder(type[2]) == nullptr) {
     throw InputError("{}: expected float32, float64, integers or booleans, but its header is {}", source,
                      quote(header));
   }
-  if (!std::regex_search(header, shape, std::regex(R"('shape': *\(([1-9]\d{0,9}), *([1-9]\d{0,7})?,? *\))"))) {
+  if (!std::regex_search(header, shape, shape_pattern)) {
     throw InputError("{}: expected one or two axes, neither empty, but found {}", source,
                      quote(trim(header.substr(std::min(header.find("'shape'"), header.size())))));
   }
-  Matrix matrix{.source = source, .rows = std::stoll(shape[1]), .columns = shape[2].matched ? std::stoll(shape[2]) : 1};
-  const Int64 width = std::stoi(type[3]);
-  if (std::ssize(bytes) != matrix.rows * matrix.columns * width) {
-    throw InputError("{}: a {} x {} array takes {} bytes, but the file holds {}", source, matrix.rows, matrix.columns,
-                     matrix.rows * matrix.columns * width, bytes.size());
+  return {.rows = std::stoll(shape[1]),
+          .columns = shape[2].matched ? std::stoll(shape[2]) : 1,
+          .width = std::stoi(type[3]),
+          .decoder = find_decoder(type[2]),
+          .swapped = type[1] == ">",
+          .by_column = std::regex_search(header, by_column_pattern)};
+}
+
+}  // namespace
+
+void check_npy_header(const std::filesystem::path& path, const Expected& expected) {
+  if (std::error_code unreadable; !std::filesystem::is_regular_file(path, unreadable)) return;  // a pipe reads once
+  std::array<char, 2 * longest_npy_header> opening{};
+  std::ifstream stream(path, std::ios::binary);
+  std::string_view bytes(opening.data(), stream.read(opening.data(), opening.size()).gcount());
+  if (!bytes.starts_with("\x93NUMPY")) return;
+  const NpyLayout layout = take_layout(bytes, path.string());
+  expected.require_room(path.string(), layout.rows, layout.columns);
+}
+
+Matrix parse_npy(std::string_view bytes, const std::string& source, const Expected& expected) {
+  const auto [rows, columns, width, decoder, swapped, by_column] = take_layout(bytes, source);
+  if (std::ssize(bytes) != rows * columns * width) {
+    throw InputError("{}: a {} x {} array takes {} bytes, but the file holds {}", source, rows, columns,
+                     rows * columns * width, bytes.size());
   }
-  const Decoder decoder = find_decoder(type[2]);
-  const bool swapped = type[1] == ">";
-  const bool by_column = std::regex_search(header, std::regex("'fortran_order': *True"));
-  matrix.values.reserve(matrix.rows * matrix.columns);
-  for (Int64 row = 0; row < matrix.rows; ++row) {
-    for (Int64 column = 0; column < matrix.columns; ++column) {
-      const Int64 index = by_column ? column * matrix.rows + row : row * matrix.columns + column;
+  expected.require_room(source, rows, columns);
+  Matrix matrix{.source = source, .rows = rows, .columns = columns};
+  matrix.values.reserve(rows * columns);
+  for (Int64 row = 0; row < rows; ++row) {
+    for (Int64 column = 0; column < columns; ++column) {
+      const Int64 index = by_column ? column * rows + row : row * columns + column;
       matrix.values.push_back(decoder(&bytes[index * width], swapped));
-      if (gaps == Gaps::refused) (void)matrix.finite(row, column);
+      if (expected.gaps == Gaps::refused) (void)matrix.finite(row, column);
     }
   }
   return matrix;

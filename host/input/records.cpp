@@ -4,33 +4,39 @@
 #include <array>
 
 #include "host/errors.hpp"
+#include "host/input/number_scan.hpp"
 #include "host/input/text.hpp"
 
 namespace qflip {
 namespace {
 
+constexpr std::size_t most_fields = 10'000'000;
+
+bool is_padding(char c) { return c == ' ' || c == '\t'; }
+
+bool starts_with_error_value(std::string_view text) {
+  static constexpr std::array errors = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
 // A spreadsheet's error values, such as #DIV/0! and #N/A, are not comments.
-bool is_comment(std::string_view line) {
-  constexpr std::array errors = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-  line = trim(line);
-  return line.starts_with('#') &&
-         std::ranges::none_of(errors, [&](const char* error) { return line.starts_with(error); });
+inline bool is_comment(std::string_view line) {
+  while (!line.empty() && is_padding(line.front())) line.remove_prefix(1);
+  return line.starts_with('#') && !starts_with_error_value(line);
 }
 
 // The last line with a digit decides, since titles and headers may hold any punctuation.
-char find_separator(Lines lines) {
+char find_separator(std::string_view text) {
   std::string_view sample;
-  while (lines.next()) {
-    const std::string_view line = lines.text();
-    if (!is_comment(line) && line.find_first_of("0123456789") != std::string_view::npos) sample = line;
+  while (!text.empty() && (is_comment(sample) || std::ranges::none_of(sample, is_digit))) sample = take_last_line(text);
+  std::array<bool, 256> unquoted{};
+  bool quoted = false;
+  for (const unsigned char c : trim(sample)) {
+    quoted = quoted != (c == '"');
+    unquoted[c] = unquoted[c] || !quoted;
   }
-  std::string unquoted;
-  const std::vector<std::string_view> parts = split(sample, '"');
-  for (std::size_t i = 0; i < parts.size(); i += 2) unquoted.append(parts[i]).push_back('"');
-  unquoted.pop_back();
   for (const char candidate : {';', '|', '\t', ',', ' '}) {
-    const std::string_view searched = candidate == '\t' || candidate == ' ' ? trim(unquoted) : unquoted;
-    if (searched.find(candidate) != std::string_view::npos) return candidate;
+    if (unquoted[static_cast<unsigned char>(candidate)]) return candidate;
   }
   return ',';
 }
@@ -38,44 +44,86 @@ char find_separator(Lines lines) {
 }  // namespace
 
 Records::Records(std::string_view text, const std::string& source)
-    : lines_(text, source), source_(source), separator_(find_separator(lines_)) {
-  csv_init(&parser_, CSV_REPALL_NL);
-  csv_set_delim(&parser_, static_cast<unsigned char>(separator_));
+    : lines_(text, source), source_(source), separator_(find_separator(text)) {}
+
+// Moves on to the line where the field ends.
+const char* Records::find_closing_quote(const char* opening) {
+  const int first_line = line();
+  for (const char* at = opening + 1;;) {
+    const char* end = lines_.text().end();
+    at = std::find(at, end, '"');
+    if (at == end) {
+      if (!lines_.next()) throw InputError("{}:{}: a quotation mark is never closed", source_, first_line);
+    } else if (at + 1 != end && at[1] == '"') {
+      at += 2;
+    } else {
+      return at;
+    }
+  }
 }
 
-Records::~Records() { csv_free(&parser_); }
+// Returns where the field ends.
+const char* Records::take_text_field(const char* first) {
+  const auto pads = [&](char c) { return is_padding(c) && (c != separator_ || c == ' '); };
+  first = std::find_if_not(first, lines_.text().end(), pads);
+  const char* closing = first != lines_.text().end() && *first == '"' ? find_closing_quote(first) : nullptr;
+  const char* stop = std::find(closing == nullptr ? first : closing, lines_.text().end(), separator_);
+  const char* last = stop;
+  while (last != first && is_padding(last[-1])) --last;
+  const bool quoted = closing != nullptr && closing + 1 == last;
+  fields_.push_back(quoted ? trim({first + 1, closing}) : std::string_view(first, last));
+  quoted_fields_ += quoted ? 1 : 0;
+  return stop;
+}
 
-void Records::parse(std::string_view text) {
-  const auto on_field = [](void* field, std::size_t size, void* self) {
-    auto& records = *static_cast<Records*>(self);
-    const std::string_view content = trim({static_cast<const char*>(field), size});
-    if (!content.empty() || records.separator_ != ' ') records.fields_.emplace_back(content);
-  };
-  const auto on_end = [](int, void* self) { static_cast<Records*>(self)->complete_ = true; };
-  if (csv_parse(&parser_, text.data(), text.size(), on_field, on_end, this) != text.size()) {
-    throw InputError("{}:{}: {}", source_, line(), csv_strerror(csv_error(&parser_)));
+void Records::split_line() {
+  fields_.clear();
+  quoted_fields_ = 0;
+  NumberScanner scanner;
+  std::size_t column = 0;
+  const char* end = lines_.text().end();
+  for (const char* first = lines_.text().begin();;) {
+    if (column == numbers_.size()) {
+      if (column == most_fields) throw InputError("{}:{}: a row holds at most {} values", source_, line(), most_fields);
+      numbers_.emplace_back();
+    }
+    double& number = numbers_[column++];
+    const char* stop = scanner.scan(first, end, number);
+    if (stop != nullptr && (stop == end || *stop == separator_)) {
+      fields_.emplace_back(first, stop);
+    } else {
+      number = NAN;
+      stop = take_text_field(first);
+      end = lines_.text().end();
+    }
+    if (stop == end) return;
+    first = stop + 1;
   }
 }
 
 bool Records::next() {
-  fields_.clear();
-  int open_since = 0;
   while (lines_.next()) {
-    if (open_since == 0 && is_comment(lines_.text())) continue;
-    complete_ = false;
-    parse(lines_.text());
-    parse("\n");
-    if (!complete_) {
-      if (open_since == 0) open_since = line();
+    if (is_comment(lines_.text())) {
+      last_comment_ = lines_.text();
       continue;
     }
-    open_since = 0;
+    split_line();
     if (lines_.text() == R"("")") return true;  // how pandas writes a missing value in a single column
+    const bool has_separators = fields_.size() > 1;
     while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
     if (!fields_.empty()) return true;
+    empty_rows_ += has_separators ? 1 : 0;
   }
-  if (open_since != 0) throw InputError("{}:{}: a quotation mark is never closed", source_, open_since);
   return false;
+}
+
+Int64 Records::count_lines_left() const {
+  const auto is_content = [&](char c) { return c != separator_ && !is_padding(c); };
+  Int64 count = 0;
+  for (Lines rest = lines_; rest.next();) {
+    if (std::ranges::any_of(rest.text(), is_content) && !is_comment(rest.text())) ++count;
+  }
+  return count;
 }
 
 }  // namespace qflip

@@ -8,6 +8,8 @@
 
 namespace qflip {
 
+bool is_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view spaces = " \t\r\n";
   const std::size_t first = text.find_first_not_of(spaces);
@@ -16,7 +18,8 @@ std::string_view trim(std::string_view text) {
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  std::ranges::transform(lower, lower.begin(),
+                         [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
   return lower;
 }
 
@@ -50,10 +53,6 @@ std::string Range::describe() const {
                      excludes_low ? "and up to" : "to", high);
 }
 
-bool Range::contains(double value) const {
-  return (excludes_low ? value > low : value >= low) && value <= high && (!whole || value == std::floor(value));
-}
-
 void Range::require(std::string_view option, double value) const {
   if (!contains(value)) throw InputError("{}: expected {}, but got {}", option, describe(), value);
 }
@@ -70,6 +69,8 @@ std::vector<double> parse_list(std::string_view option, std::string_view text, R
   for (const std::string_view item : split(text, ',')) {
     const std::vector<std::string_view> parts = split(item, ':');
     if (parts.size() == 1) {
+      if (values.size() == most_list_values)
+        throw InputError("{}: a list holds at most {} values", option, most_list_values);
       values.push_back(parse_number(option, item, range));
       continue;
     }

@@ -1,6 +1,7 @@
 // Numbers and lists as users type them.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,9 @@
 #include "kernels/portable.hpp"
 
 namespace qflip {
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_digits(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
@@ -30,7 +34,10 @@ struct Range {
   static Range counts(double low, double high) { return {low, high, true, false}; }
   static Range above(double low, double high) { return {low, high, false, true}; }
 
-  [[nodiscard]] bool contains(double value) const;
+  [[nodiscard]] bool contains(double value) const {
+    return (excludes_low ? value > low : value >= low) && value <= high && (!whole || value == std::floor(value));
+  }
+
   [[nodiscard]] std::string describe() const;
 
   // Throws an InputError that names `option` unless the value is in range.

@@ -70,11 +70,10 @@ std::vector<QTable> learned_tables(const Mdp& mdp, const SettingResult& learned,
 }
 
 GivenTable read_table(const std::filesystem::path& q, bool maximises, const std::optional<std::string>& weights) {
-  const Matrix matrix = read_matrix(q);
-  if (matrix.columns < 2 || matrix.values.size() > 100'000'000) {
+  const Matrix matrix = read_expected_matrix(q, {.most_values = most_q_values});
+  if (matrix.columns < 2) {
     throw InputError(
-        "{}: expected a row for each state and a column for each of 2 or more actions, at most 1e8 values in all, but "
-        "found {} rows of {}",
+        "{}: expected a row for each state and a column for each of 2 or more actions, but found {} rows of {}",
         matrix.source, matrix.rows, matrix.columns);
   }
   // A table with a column of state numbers would be fitted as if that were an action.
@@ -84,6 +83,7 @@ GivenTable read_table(const std::filesystem::path& q, bool maximises, const std:
                        matrix.source, name);
   }
   std::vector<MdpTransition> transitions;
+  transitions.reserve(matrix.values.size());
   for (int state = 0; state < matrix.rows; ++state) {
     for (int action = 0; action < matrix.columns; ++action)
       transitions.push_back({state, action, state, 1, matrix(state, action), true});
