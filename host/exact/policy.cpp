@@ -19,21 +19,30 @@ std::optional<Int64> column_named(const Matrix& table, const char* name) {
 
 std::vector<double> read_probabilities(const Mdp& mdp, const Matrix& table) {
   std::vector<double> probabilities(mdp.pairs());
+  const auto require = [&](Int64 row, const char* name, Range range, double value) {
+    if (!range.contains(value)) range.require(fmt::format("{}: {}", table.where(row), name), value);
+  };
   const auto add = [&](Int64 row, int state, double action, double probability) {
     if (probability == 0 || mdp.is_terminal(state)) return;
-    Range{0, 1}.require(table.where(row) + ": a probability", probability);
-    for (int pair = mdp.first_pair[state]; pair < mdp.first_pair[state + 1]; ++pair) {
-      if (mdp.action_of(pair) != action) continue;
-      probabilities[pair] += probability;
-      return;
+    require(row, "a probability", {0, 1}, probability);
+    int pair = mdp.first_pair[state];
+    for (int past = mdp.first_pair[state + 1]; past - pair > 1;) {
+      const int middle = std::midpoint(pair, past);
+      (mdp.action_of(middle) <= action ? pair : past) = middle;
     }
-    throw InputError("{}: state {} has no action {}", table.where(row), state + mdp.first_id, action);
+    if (mdp.action_of(pair) != action)
+      throw InputError("{}: state {} has no action {}", table.where(row), state + mdp.first_id, action);
+    probabilities[pair] += probability;
   };
   const auto states = column_named(table, "state");
   const auto actions = column_named(table, "action");
   const auto chances = column_named(table, "probability");
   const int action_count = mdp.actions();
   const bool listed = states && actions;
+  if (!listed && (states || actions) && table.columns > 1) {
+    throw InputError("{}: has a column named {}, so it needs one named {} too", table.source,
+                     states ? "state" : "action", states ? "action" : "state");
+  }
   if (!listed && (table.rows != mdp.states || (table.columns != 1 && table.columns != action_count))) {
     throw InputError("{}: expected {} rows, each of one action or of {} probabilities, but found {} rows of {}",
                      table.source, mdp.states, action_count, table.rows, table.columns);
@@ -41,7 +50,7 @@ std::vector<double> read_probabilities(const Mdp& mdp, const Matrix& table) {
   for (int row = 0; row < table.rows; ++row) {
     if (listed) {
       const double id = table(row, *states);
-      Range::counts(mdp.first_id, mdp.first_id + mdp.states - 1).require(table.where(row) + ": state", id);
+      require(row, "state", Range::counts(mdp.first_id, mdp.first_id + mdp.states - 1), id);
       add(row, static_cast<int>(id) - mdp.first_id, table(row, *actions), chances ? table(row, *chances) : 1);
     } else if (table.columns == 1) {
       add(row, row, table(row, 0), 1);
@@ -93,13 +102,17 @@ Policy with_exploration(const Mdp& mdp, Policy policy, double epsilon) {
 }
 
 Policy read_policy(const Mdp& mdp, const std::filesystem::path& path) {
-  std::vector<double> probabilities = read_probabilities(mdp, read_matrix(path, mdp.states, Gaps::allowed));
+  return policy_of_table(mdp, read_matrix(path, mdp.states, Gaps::allowed));
+}
+
+Policy policy_of_table(const Mdp& mdp, const Matrix& table) {
+  std::vector<double> probabilities = read_probabilities(mdp, table);
   for (int state = 0; state < mdp.states; ++state) {
     const std::span own(probabilities.begin() + mdp.first_pair[state],
                         probabilities.begin() + mdp.first_pair[state + 1]);
     const double total = std::accumulate(own.begin(), own.end(), 0.0);
     if (!own.empty() && std::abs(total - 1) > probability_tolerance) {
-      throw InputError("{}: the probabilities of state {} sum to {:.8g}, not to 1", path.string(), state + mdp.first_id,
+      throw InputError("{}: the probabilities of state {} sum to {:.8g}, not to 1", table.source, state + mdp.first_id,
                        total);
     }
     for (double& probability : own) probability /= total;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "host/input/matrix.hpp"
 #include "host/mdp/mdp.hpp"
 
 namespace qflip {
@@ -32,6 +33,7 @@ Policy random_policy(const Mdp& mdp);
 Policy with_exploration(const Mdp& mdp, Policy policy, double epsilon);
 
 // One column of actions, a matrix of probabilities, or columns named state, action and optionally probability.
+Policy policy_of_table(const Mdp& mdp, const Matrix& table);
 Policy read_policy(const Mdp& mdp, const std::filesystem::path& path);
 
 }  // namespace qflip

@@ -95,6 +95,17 @@ std::vector<int> read_starts(const Mdp& mdp, const std::string& list) {
   return starts;
 }
 
+// The content decides, since a spreadsheet saves a track as .csv, and NumPy a table as .txt.
+bool lists_transitions(std::string_view text, const std::filesystem::path& path) {
+  const std::string opening = lowercase(text.substr(0, 4096));
+  const auto mentions = [&](const char* word) { return opening.find(word) != std::string::npos; };
+  if (mentions("action") && mentions("probability") && !mentions("errorprobability")) return true;
+  std::string_view last;
+  while (!text.empty() && last.find_first_not_of(" \t,;") == std::string_view::npos) last = take_last_line(text);
+  const int least_digits = lowercase(path.extension().string()) == ".csv" ? 1 : 5;
+  return !last.starts_with('#') && std::ranges::count_if(last.substr(0, 4096), is_digit) >= least_digits;
+}
+
 Mdp load_file(const EnvironmentSettings& settings) {
   const std::filesystem::path path = settings.name;
   if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
@@ -102,12 +113,7 @@ Mdp load_file(const EnvironmentSettings& settings) {
                      quote(settings.name));
   }
   const std::string text = read_file(path);
-  const std::string opening = lowercase(text.substr(0, 4096));
-  const bool names_columns =
-      opening.find("action") != std::string::npos && opening.find("errorprobability") == std::string::npos;
-  if (lowercase(path.extension().string()) != ".csv" && !names_columns) {
-    return load_track(parse_track(text, settings.name), settings, std::nullopt);
-  }
+  if (!lists_transitions(text, path)) return load_track(parse_track(text, settings.name), settings, std::nullopt);
   Mdp mdp = parse_mdp(text, settings.name);
   if (!settings.gamma) throw InputError("--gamma is required with an MDP file: the discount, from 0 to 1");
   if (!settings.start) mdp.starts = read_starts(mdp, "0");

@@ -1,6 +1,8 @@
 #include "host/mdp/track.hpp"
 
 #include <algorithm>
+#include <bitset>
+#include <cctype>
 #include <regex>
 #include <span>
 
@@ -24,15 +26,36 @@ struct Header {
   std::optional<int> columns;
 };
 
-bool is_blank(const Line& line) { return trim(line.text).empty(); }
+// Without the quotation marks and the empty cells that a spreadsheet adds.
+std::string_view bare_text(const Line& line) {
+  constexpr std::string_view added = " \t,;\"";
+  const std::string_view text = line.text.substr(0, line.text.find_last_not_of(added) + 1);
+  return text.substr(std::min(text.find_first_not_of(added), text.size()));
+}
+
+bool is_blank(const Line& line) { return bare_text(line).empty(); }
+
+// Takes two letters that no format uses, so that a mistyped row of cells is not passed over. Nor is a setting.
+bool is_title(const Line& line) {
+  const std::string text = lowercase(bare_text(line).substr(0, 200));
+  std::bitset<256> letters;
+  for (const unsigned char c : text) {
+    if ((std::isalpha(c) != 0 || c > 127) && std::string_view("sfgx").find(c) == std::string_view::npos) letters.set(c);
+  }
+  const auto cells = std::ranges::count_if(text, [](char c) { return c == '#' || c == '.' || c == '@'; });
+  static const std::regex setting(R"(^\W{0,9}(dim\b|discount|error|use(max|error)|maxcost)|^\w+[\s:=]+[01]?[.,]\d+$)");
+  return letters.count() >= 2 && 2 * cells < std::ssize(text) && !std::regex_search(text, setting);
+}
 
 void read_zmdp_setting(const Line& line, Track& track) {
-  const std::string_view text = trim(line.text);
+  const std::string_view text = bare_text(line);
   if (text.empty()) return;
   const std::string_view name = text.substr(0, text.find_first_of(" \t"));
   const std::string key = lowercase(name);
   const auto value = [&](Range range) {
-    return parse_number(fmt::format("{}:{}: {}", track.source, line.number, name), text.substr(name.size()), range);
+    std::string number(text.substr(name.size()));
+    std::ranges::replace(number, ',', '.');
+    return parse_number(fmt::format("{}:{}: {}", track.source, line.number, name), number, range);
   };
   if (key == "discount") {
     track.gamma = value({0, 1});
@@ -43,13 +66,14 @@ void read_zmdp_setting(const Line& line, Track& track) {
       throw InputError("{}:{}: {} asks for wind, but qflip's cars only slip", track.source, line.number, name);
     }
   } else if (key != "usemaxcost" && key != "maxcost") {  // hints for ZMDP's own solver
-    throw InputError("{}:{}: unknown setting {}", track.source, line.number, quote(name));
+    if (is_title(line) && !to_number(trim(text.substr(name.size())))) return;
+    throw InputError("{}:{}: unknown setting {}; begin a comment with '#'", track.source, line.number, quote(name));
   }
 }
 
-// Removes the header from `lines`.
+// Removes the titles and the header from `lines`.
 Header take_header(std::vector<Line>& lines, Track& track) {
-  const auto rule = std::ranges::find_if(lines, [](const Line& line) { return trim(line.text).starts_with("---"); });
+  const auto rule = std::ranges::find_if(lines, [](const Line& line) { return bare_text(line).starts_with("---"); });
   if (rule != lines.end()) {
     const auto is_comment = [](const Line& line) { return line.text.starts_with('#'); };
     for (const Line& line : std::span(lines.begin(), rule)) {
@@ -59,45 +83,68 @@ Header take_header(std::vector<Line>& lines, Track& track) {
     std::erase_if(lines, is_comment);
     return {"@ sf"};
   }
-  const auto take_sizes = [&](const char* pattern) {
+  const auto is_preamble = [](const Line& line) { return is_blank(line) || is_title(line); };
+  lines.erase(lines.begin(), std::ranges::find_if_not(lines, is_preamble));
+  const auto take_sizes = [&](const std::regex& pattern) {
     std::vector<int> sizes;
-    const std::string text = lines.empty() ? "" : lowercase(trim(lines.front().text).substr(0, 80));
-    if (std::smatch match; std::regex_match(text, match, std::regex(pattern))) {
+    const std::string text = lines.empty() ? "" : lowercase(bare_text(lines.front()).substr(0, 80));
+    if (std::smatch match; std::regex_match(text, match, pattern)) {
       for (std::size_t i = 1; i < match.size(); ++i) sizes.push_back(std::stoi(match[i]));
       lines.erase(lines.begin());
     }
     return sizes;
   };
-  if (const auto size = take_sizes(R"(dim:\s*(\d{1,9})\s+(\d{1,9}))"); !size.empty()) return {"x.sg", size[0], size[1]};
-  if (const auto size = take_sizes(R"((\d{1,9})\s*,\s*(\d{1,9}))"); !size.empty()) return {"#.SF", size[0], size[1]};
-  const auto columns = take_sizes(R"((\d{1,9}))");
+  static const std::regex named_sizes(R"(dim:\s*(\d{1,9})\s+(\d{1,9}))");
+  static const std::regex two_sizes(R"((\d{1,9})[ "]*[,;\t][ "]*(\d{1,9}))");
+  static const std::regex one_size(R"((\d{1,9}))");
+  if (const auto size = take_sizes(named_sizes); !size.empty()) return {"x.sg", size[0], size[1]};
+  if (const auto size = take_sizes(two_sizes); !size.empty()) return {"#.SF", size[0], size[1]};
+  const auto columns = take_sizes(one_size);
   if (columns.empty()) return {};
-  const auto rows = take_sizes(R"((\d{1,9}))");
+  const auto rows = take_sizes(one_size);
   if (rows.empty()) throw InputError("{}: expected the number of rows below the number of columns", track.source);
   return {"X SG", rows[0], columns[0]};
 }
 
+// A spreadsheet, pandas or NumPy may quote the row, or give each cell a field of its own.
+std::string join_cells(std::string_view row, bool space_is_road) {
+  std::string cells(row.substr(0, std::size_t{8} * longest_side));
+  if (row.size() > cells.size()) return cells;
+  std::erase(cells, '"');
+  cells.erase(cells.find_last_not_of(space_is_road ? ",;\t" : ",;\t ") + 1);
+  const char separator = cells.size() > 2 ? cells[1] : '\0';
+  bool separated = separator == ',' || separator == ';' || separator == '\t' || (separator == ' ' && !space_is_road);
+  std::string joined;
+  for (std::size_t k = 0; separated && k < cells.size(); k += 2) {
+    joined.push_back(cells[k]);
+    separated = k + 1 == cells.size() || cells[k + 1] == separator;
+  }
+  return separated ? joined : cells;
+}
+
+void require_track_fits(const Track& track, int line, std::size_t side) {
+  if (side > longest_side)
+    throw InputError("{}:{}: a track has at most {} rows and columns", track.source, line, longest_side);
+}
+
 void read_row(const Line& line, const Header& header, Track& track) {
   // Where a space is road, only spaces past a known width are stray.
-  std::string_view text = line.text;
-  const bool space_is_road = header.alphabet[1] == ' ';
-  const std::size_t kept = space_is_road ? header.columns.value_or(track.rows == 0 ? INT32_MAX : track.columns) : 0;
-  while (text.size() > kept && (text.back() == ' ' || text.back() == '\t')) text.remove_suffix(1);
+  std::string cells = join_cells(line.text, header.alphabet[1] == ' ');
+  const std::size_t kept = header.columns.value_or(track.rows == 0 ? INT32_MAX : track.columns);
+  while (cells.size() > kept && (cells.back() == ' ' || cells.back() == '\t')) cells.pop_back();
+  require_track_fits(track, line.number, cells.size());
 
   const std::string alphabet = lowercase(header.alphabet);
-  const std::string cells = lowercase(text.substr(0, longest_side + 1));
+  const std::string lower = lowercase(cells);
   for (std::size_t column = 0; column < cells.size(); ++column) {
-    const std::size_t terrain = alphabet.find(cells[column]);
-    if (terrain == std::string::npos) {
+    const auto terrain = std::ranges::find(alphabet, lower[column]);
+    if (terrain == alphabet.end()) {
       throw InputError("{}:{}: unknown cell {} in column {}; this format has '{}' for wall, road, start and finish",
                        track.source, line.number,
-                       static_cast<unsigned char>(cells[column]) > 127 ? "(not ASCII)" : quote(text.substr(column, 1)),
+                       static_cast<unsigned char>(cells[column]) > 127 ? "(not ASCII)" : quote(cells.substr(column, 1)),
                        column + 1, fmt::join(header.alphabet, "' '"));
     }
-    track.cells.push_back(static_cast<Terrain>(terrain));
-  }
-  if (cells.size() > longest_side || track.rows == longest_side) {
-    throw InputError("{}:{}: a track has at most {} rows and columns", track.source, line.number, longest_side);
+    track.cells.push_back(static_cast<Terrain>(terrain - alphabet.begin()));
   }
   if (track.rows++ == 0) track.columns = header.columns.value_or(static_cast<int>(cells.size()));
   if (std::ssize(cells) != track.columns) {
@@ -112,14 +159,19 @@ Track parse_track(std::string_view text, const std::string& source) {
   Track track{.source = source};
   std::vector<Line> lines;
   for (Lines reader(text, source); reader.next();) {
-    const Line line{reader.text(), reader.number()};
-    if (!line.text.empty() && !(lines.empty() && is_blank(line))) lines.push_back(line);
+    if (!reader.text().empty()) lines.push_back({reader.text(), reader.number()});
+    require_track_fits(track, reader.number(), lines.size() / 4);  // leaves room for comments and blank rows
   }
   const Header header = take_header(lines, track);
-  for (const Line& line : lines) {
-    const bool could_be_road = header.alphabet[1] == ' ' && std::ssize(line.text) >= track.columns;
-    if (could_be_road || !is_blank(line)) read_row(line, header, track);
-  }
+  // Where a space is road, a row of spaces as wide as the track is one of its rows.
+  const auto first_row = std::ranges::find_if_not(lines, is_blank);
+  const auto width = static_cast<std::size_t>(header.columns.value_or(
+      first_row == lines.end() ? 0 : static_cast<int>(join_cells(first_row->text, true).size())));
+  std::erase_if(lines, [&](const Line& line) {
+    return is_blank(line) && (header.alphabet[1] != ' ' || join_cells(line.text, true).size() < width);
+  });
+  if (!lines.empty()) require_track_fits(track, lines.back().number, lines.size());
+  for (const Line& line : lines) read_row(line, header, track);
   if (header.rows.value_or(track.rows) != track.rows) {
     throw InputError("{}:1: the header gives {} rows, but {} follow", source, *header.rows, track.rows);
   }
