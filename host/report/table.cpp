@@ -6,7 +6,15 @@
 #include <iomanip>
 #include <sstream>
 
+#include "host/input/text.hpp"
+
 namespace qflip {
+namespace {
+
+// A spreadsheet evaluates such a cell, quoted or not.
+bool could_be_formula(std::string_view text) { return trim(text).find_first_of("=+-@") == 0 && !to_number(text); }
+
+}  // namespace
 
 void Cell::append_csv(std::string& line) const {
   if (const auto* count = std::get_if<Int64>(&value_)) line += fmt::format_int(*count).c_str();
@@ -14,8 +22,9 @@ void Cell::append_csv(std::string& line) const {
     fmt::format_to(std::back_inserter(line), FMT_COMPILE("{}"), *number);
   }
   if (const auto* text = std::get_if<std::string>(&value_)) {
-    const bool plain = text->find_first_of(",\"\n") == std::string::npos;
-    line += plain ? *text : (std::ostringstream() << std::quoted(*text, '"', '"')).str();
+    const std::string safe = could_be_formula(*text) ? "'" + *text : *text;
+    const bool plain = safe.find_first_of(",;\"\t\r\n") == std::string::npos;
+    line += plain ? safe : (std::ostringstream() << std::quoted(safe, '"', '"')).str();
   }
 }
 

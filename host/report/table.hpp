@@ -24,7 +24,7 @@ class Cell {
   template <class T>
   Cell(const std::optional<T>& value) : Cell(value ? Cell(*value) : Cell()) {}
 
-  // Numbers read back exactly.
+  // Numbers read back exactly. Text that a spreadsheet would take for a formula gets an apostrophe first.
   void append_csv(std::string& line) const;
   [[nodiscard]] std::string brief() const;
 
