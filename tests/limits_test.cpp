@@ -1,4 +1,6 @@
 // Past a limit, the program must refuse before it allocates.
+#include "host/features/features.hpp"
+#include "tests/support/mdps.hpp"
 #include "tests/support/program.hpp"
 
 namespace qflip::testing {
@@ -71,6 +73,17 @@ TEST_F(Limits, OfFeatures) {
   folder.write("m.csv", "state,action,next,probability,cost\n0,9999,999,1,1\n");
   expect_limit("learn --env m.csv --gamma 0.9 --algo q --features fourier:order=1e5", "too large to hold");
   expect_limit("project --env racetrack --features rbf:d=1:51:1,width=1:50:1", "more than 2500 combinations");
+}
+
+TEST(FeatureCount, IsKnownBeforeTheTableIsBuilt) {
+  const Mdp mdp = built_in("racetrack");
+  for (const char* text : {"tabular", "aggregate:d=3", "hat:d=3", "rbf:d=3,width=1", "tile:tilings=3,tiles=2",
+                           "poly:degree=2", "fourier:order=1", "random:d=3"}) {
+    for (const Domain domain : {Domain::states, Domain::pairs}) {
+      const FeatureTable table = make_features(mdp, parse_feature_spec(text), domain, 0);
+      EXPECT_EQ(count_features(mdp, parse_feature_spec(text), domain), table.blocks() * table.columns) << text;
+    }
+  }
 }
 
 TEST_F(Limits, OfLearners) {

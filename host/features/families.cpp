@@ -17,8 +17,8 @@ FeatureTable dense_table(const Space& space, int columns, Feature feature) {
   });
 }
 
-int dense_columns(int rows, const FeatureSpec& spec, int copies, double columns) {
-  require_room_for_features(spec.text, rows, columns + feature_padding, copies * columns);
+int dense_columns(int rows, const FeatureSpec& spec, double columns) {
+  require_room_for_features(spec.text, rows, columns + feature_padding, columns);
   return static_cast<int>(columns);
 }
 
@@ -32,8 +32,8 @@ FeatureTable hats(const Space& space, int d) {
   });
 }
 
-FeatureTable gaussians(const Space& space, const FeatureSpec& spec, int copies, const RandomStream& stream) {
-  const int d = dense_columns(space.size(), spec, copies, spec.count("d", 1, static_cast<double>(space.grid_size())));
+FeatureTable gaussians(const Space& space, const FeatureSpec& spec, const RandomStream& stream) {
+  const int d = dense_columns(space.size(), spec, count_columns(space, spec));
   const std::array<double, 3> widths = spec.widths();
   const std::vector<Point> centres = space.distinct_grid_points(d, stream);
   return dense_table(space, d, [&](const Point& point, int j) {
@@ -45,19 +45,29 @@ FeatureTable gaussians(const Space& space, const FeatureSpec& spec, int copies, 
 }
 
 // Tiling t is displaced along axis k by t·(2k+1)/tilings of a tile, and then needs one more tile on that axis.
-FeatureTable tiles(const Space& space, const FeatureSpec& spec, int copies) {
-  const Int64 tilings = spec.count("tilings", 1, 10'000);
-  const Int64 per_axis = spec.count("tiles", 1, 1e6);
-  const auto shift = [&](Int64 tiling, int axis) { return tiling * (2 * axis + 1) % tilings; };
-  const auto extent = [&](Int64 tiling, int axis) { return per_axis + (shift(tiling, axis) > 0 ? 1 : 0); };
+struct Tilings {
+  Int64 tilings;
+  Int64 per_axis;
   std::vector<double> first_column = {0};
-  for (Int64 tiling = 0; tiling < tilings; ++tiling) {
-    double count = 1;
-    for (int axis = 0; axis < space.axes(); ++axis) count *= static_cast<double>(extent(tiling, axis));
-    first_column.push_back(first_column.back() + count);
+
+  Tilings(const Space& space, const FeatureSpec& spec)
+      : tilings(spec.count("tilings", 1, 10'000)), per_axis(spec.count("tiles", 1, 1e6)) {
+    for (Int64 tiling = 0; tiling < tilings; ++tiling) {
+      double count = 1;
+      for (int axis = 0; axis < space.axes(); ++axis) count *= static_cast<double>(extent(tiling, axis));
+      first_column.push_back(first_column.back() + count);
+    }
   }
-  require_room_for_features(spec.text, space.size(), static_cast<double>(tilings), copies * first_column.back());
-  return build_table(false, space.size(), static_cast<int>(first_column.back()), [&](int index, auto emit) {
+
+  [[nodiscard]] Int64 shift(Int64 tiling, int axis) const { return tiling * (2 * axis + 1) % tilings; }
+  [[nodiscard]] Int64 extent(Int64 tiling, int axis) const { return per_axis + (shift(tiling, axis) > 0 ? 1 : 0); }
+};
+
+FeatureTable tiles(const Space& space, const FeatureSpec& spec) {
+  const Tilings grids(space, spec);
+  const Int64 tilings = grids.tilings;
+  require_room_for_features(spec.text, space.size(), static_cast<double>(tilings), grids.first_column.back());
+  return build_table(false, space.size(), static_cast<int>(grids.first_column.back()), [&](int index, auto emit) {
     const Point point = space.point(index);
     for (Int64 tiling = 0; tiling < tilings; ++tiling) {
       Int64 tile = 0;
@@ -65,10 +75,10 @@ FeatureTable tiles(const Space& space, const FeatureSpec& spec, int copies) {
         // A coordinate stands at the middle of its unit cell. Integers keep the edges exact.
         const Int64 halves = 2 * Int64{space.levels(axis)};
         const Int64 position = 2 * (point[axis] - space.low(axis)) + 1;
-        tile = tile * extent(tiling, axis) +
-               (position * per_axis * tilings + shift(tiling, axis) * halves) / (halves * tilings);
+        tile = tile * grids.extent(tiling, axis) +
+               (position * grids.per_axis * tilings + grids.shift(tiling, axis) * halves) / (halves * tilings);
       }
-      emit(static_cast<Int64>(first_column[tiling]) + tile, 1);
+      emit(static_cast<Int64>(grids.first_column[tiling]) + tile, 1);
     }
   });
 }
@@ -81,11 +91,12 @@ void list_exponents(int axis, int axes, int most, int total, Point prefix, std::
   }
 }
 
-FeatureTable monomials(const Space& space, const FeatureSpec& spec, int copies) {
-  const int degree = spec.count("degree", 0, 1000);
-  double count = 1;
-  for (int axis = 1; axis <= space.axes(); ++axis) count = count * (degree + axis) / axis;
-  const int d = dense_columns(space.size(), spec, copies, count);
+int degree_of(const FeatureSpec& spec) { return spec.count("degree", 0, 1000); }
+int order_of(const FeatureSpec& spec) { return spec.count("order", 0, 1e6); }
+
+FeatureTable monomials(const Space& space, const FeatureSpec& spec) {
+  const int degree = degree_of(spec);
+  const int d = dense_columns(space.size(), spec, count_columns(space, spec));
   std::vector<Point> powers;
   list_exponents(0, space.axes(), degree, degree, {}, powers);
   return dense_table(space, d, [&](const Point& point, int j) {
@@ -95,9 +106,9 @@ FeatureTable monomials(const Space& space, const FeatureSpec& spec, int copies) 
   });
 }
 
-FeatureTable cosines(const Space& space, const FeatureSpec& spec, int copies) {
-  const int order = spec.count("order", 0, 1e6);
-  const int d = dense_columns(space.size(), spec, copies, std::pow(order + 1, space.axes()));
+FeatureTable cosines(const Space& space, const FeatureSpec& spec) {
+  const int order = order_of(spec);
+  const int d = dense_columns(space.size(), spec, count_columns(space, spec));
   std::vector<Point> waves;
   list_exponents(0, space.axes(), order, INT32_MAX, {}, waves);
   return dense_table(space, d, [&](const Point& point, int j) {
@@ -112,27 +123,45 @@ FeatureTable cosines(const Space& space, const FeatureSpec& spec, int copies) {
 
 void require_room_for_features(const std::string& name, double rows, double per_row, double columns) {
   if (rows * per_row <= most_feature_entries && columns <= most_weights) return;
-  throw InputError(
-      "--features: {} is too large to hold, with {:.3g} entries and {:.3g} weights; the limits are {:.3g} and {:.3g}",
-      quote(name), rows * per_row, columns, most_feature_entries, most_weights);
+  const bool too_wide = columns > most_weights;
+  throw InputError("--features: {} is too large to hold, with {:.3g} {}; the limit is {:.3g}", quote(name),
+                   too_wide ? columns : rows * per_row, too_wide ? "weights" : "entries",
+                   too_wide ? most_weights : most_feature_entries);
 }
 
-FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, int copies, const RandomStream& stream) {
+double count_columns(const Space& space, const FeatureSpec& spec) {
+  switch (spec.family) {
+    case Family::aggregate: return spec.count("d", 1, space.size());
+    case Family::hat: return spec.count("d", 2, space.size());
+    case Family::rbf: return spec.count("d", 1, static_cast<double>(space.grid_size()));
+    case Family::tile: return Tilings(space, spec).first_column.back();
+    case Family::poly: {
+      double count = 1;
+      for (int axis = 1; axis <= space.axes(); ++axis) count = count * (degree_of(spec) + axis) / axis;
+      return count;
+    }
+    default: return std::pow(order_of(spec) + 1, space.axes());
+  }
+}
+
+int count_random_columns(const FeatureSpec& spec) { return spec.count("d", 1, most_weights); }
+
+FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, const RandomStream& stream) {
   switch (spec.family) {
     case Family::aggregate: {
-      const int d = spec.count("d", 1, space.size());
+      const auto d = static_cast<int>(count_columns(space, spec));
       return build_table(false, space.size(), d, [&](Int64 index, auto emit) { emit(index * d / space.size(), 1); });
     }
-    case Family::hat: return hats(space, spec.count("d", 2, space.size()));
-    case Family::rbf: return gaussians(space, spec, copies, stream);
-    case Family::tile: return tiles(space, spec, copies);
-    case Family::poly: return monomials(space, spec, copies);
-    default: return cosines(space, spec, copies);
+    case Family::hat: return hats(space, static_cast<int>(count_columns(space, spec)));
+    case Family::rbf: return gaussians(space, spec, stream);
+    case Family::tile: return tiles(space, spec);
+    case Family::poly: return monomials(space, spec);
+    default: return cosines(space, spec);
   }
 }
 
 FeatureTable random_features(int rows, const FeatureSpec& spec, const RandomStream& stream) {
-  const int d = dense_columns(rows, spec, 1, spec.count("d", 1, most_weights));
+  const int d = dense_columns(rows, spec, count_random_columns(spec));
   return build_table(true, rows, d, [&](Int64 row, auto emit) {
     for (Int64 j = 0; j < d; ++j) emit(j, normal_doubles(stream[j << 32 | row])[0] / std::sqrt(d));
   });

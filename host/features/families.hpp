@@ -26,9 +26,11 @@ FeatureTable build_table(bool dense, int rows, int columns, Fill fill) {
   return table;
 }
 
-// For the families that are functions of a point's coordinates. A learner has `copies` weights for each column.
-FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, int copies, const RandomStream& stream);
+// For the families that are functions of a point's coordinates.
+double count_columns(const Space& space, const FeatureSpec& spec);
+FeatureTable evaluate_family(const Space& space, const FeatureSpec& spec, const RandomStream& stream);
 
+int count_random_columns(const FeatureSpec& spec);
 FeatureTable random_features(int rows, const FeatureSpec& spec, const RandomStream& stream);
 
 // Throws an InputError if that is past the limit.

@@ -47,6 +47,15 @@ FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domai
   return table_of_rows(matrix, rows);
 }
 
+// A track's Gaussians take the acceleration as coordinates. The other families get a copy for each action.
+bool spans_pairs(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
+  return domain == Domain::pairs && mdp.track && spec.family == Family::rbf;
+}
+
+int count_copies(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
+  return domain == Domain::pairs && !spans_pairs(mdp, spec, domain) ? mdp.actions() : 0;
+}
+
 }  // namespace
 
 FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows) {
@@ -69,6 +78,13 @@ FeatureTable select_columns(const FeatureTable& features, const std::vector<int>
                      });
 }
 
+double count_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
+  if (spec.family == Family::tabular) return domain == Domain::states ? mdp.states : mdp.pairs();
+  if (spec.family == Family::file) return 0;
+  if (spec.family == Family::random) return count_random_columns(spec);
+  return std::max(count_copies(mdp, spec, domain), 1) * count_columns(Space(mdp, spans_pairs(mdp, spec, domain)), spec);
+}
+
 FeatureTable make_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain, Uint64 seed, Int64 draw) {
   const int rows = domain == Domain::states ? mdp.states : mdp.pairs();
   if (spec.family == Family::tabular) return {.rows = rows, .columns = rows};
@@ -76,9 +92,10 @@ FeatureTable make_features(const Mdp& mdp, const FeatureSpec& spec, Domain domai
 
   const RandomStream stream(seed, Purpose::features, draw);
   if (spec.family == Family::random) return random_features(rows, spec, stream);
-  const bool of_pairs = domain == Domain::pairs && mdp.track && spec.family == Family::rbf;
-  const int copies = domain == Domain::pairs && !of_pairs ? mdp.actions() : 0;
-  FeatureTable table = evaluate_family(Space(mdp, of_pairs), spec, std::max(copies, 1), stream);
+  const Space space(mdp, spans_pairs(mdp, spec, domain));
+  const int copies = count_copies(mdp, spec, domain);
+  require_room_for_features(spec.text, 0, 0, std::max(copies, 1) * count_columns(space, spec));
+  FeatureTable table = evaluate_family(space, spec, stream);
   table.copies = copies;
   require_room_for_features(spec.text, 0, 0, static_cast<double>(table.blocks()) * table.stride());
   return table;

@@ -16,6 +16,9 @@ enum class Domain : std::uint8_t { states, pairs };
 // `draw` picks one of a random family's feature sets.
 FeatureTable make_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain, Uint64 seed, Int64 draw = 0);
 
+// How many weights a learner would have, without building the table. A file must be read to tell, so it gives 0.
+double count_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain);
+
 // Takes the given rows, and stores them sparsely if most of the entries are zero.
 FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows);
 
