@@ -114,12 +114,18 @@ TEST(RealFiles, QTablesAndWeights) {
   const ScratchFolder scratch;
   scratch.write("q.csv", "\"\";\"V1\";\"V2\"\r\n\"1\";0,5;2\r\n\"2\";-3;40\r\n");
   for (const char* text :
-       {"1\n3\n", "0\n1\n3\n", "0,1\n0.25,0.75\n", ",0\n4,0.25\n7,0.75\n", "Visits\r\n\"0,5\"\r\n\"1,5\"\r\n"}) {
+       {"1\n3\n", "0\n1\n3\n", ",0\n4,0.25\n7,0.75\n", "Run 2\r\n\"\"\r\nVisits\r\n\"0,5\"\r\n\"1,5\"\r\n"}) {
     scratch.write("w.csv", text);
     const QTable table = read_table(scratch / "q.csv", false, scratch / "w.csv").table;
     EXPECT_THAT(table.q, ElementsAre(0.5, 2, -3, 40));
     EXPECT_THAT(table.weights, ::testing::Pointwise(::testing::DoubleEq(), {0.25, 0.75})) << text;
   }
+}
+
+TEST(RealFiles, AVectorMayLieInOneRowUnderANumberedHeader) {
+  const ScratchFolder scratch;
+  scratch.write("w.csv", "0,1,2\n0.25,0.5,4.0\n");
+  EXPECT_THAT(read_vector(scratch / "w.csv", 3), ElementsAre(0.25, 0.5, 4));
 }
 
 TEST_F(Program, AUsersTextStaysText) {

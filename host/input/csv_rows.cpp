@@ -42,11 +42,17 @@ bool resembles_number(std::string_view field) {
   return is_digit(field[first]) || is_cell_value(field);
 }
 
-// A line such as "about 0.5", which is more likely a spoilt value than a title.
+// A line such as "about 0.5", "(1.5)" or "５", which is more likely a spoilt value than a title.
 bool is_stray_value(const Fields& fields) {
-  static const std::regex spaced_decimal(R"(\s\d+[.,]\d)");
-  return fields.size() == 1 && fields[0].size() < 30 &&
-         std::regex_search(fields[0].begin(), fields[0].end(), spaced_decimal);
+  static const std::regex spoilt("\\s\\d+[.,]\\d|^[^A-Za-z]*(\\d|\xEF\xBC[\x90-\x99])[^A-Za-z]*$");
+  return fields.size() == 1 && fields[0].size() < 30 && std::regex_search(fields[0].begin(), fields[0].end(), spoilt);
+}
+
+// In a single column, "" is a gap among numbers, but a blank row above the header.
+bool is_blank_above_text(const Records& records) {
+  if (records.fields().size() > 1 || !records.fields()[0].empty()) return false;
+  Records ahead = records;
+  return ahead.next() && !ahead.fields()[0].empty() && !resembles_number(ahead.fields()[0]);
 }
 
 // pandas numbers the columns that have no names, after the headings of the index.
@@ -81,6 +87,7 @@ void CsvRows::read_up_to_data() {
   bool above_is_quoted = false;
   std::string suspect;  // the complaint about a row that may have been meant as data
   while (records_.next()) {
+    if (is_blank_above_text(records_)) continue;
     const Fields& fields = records_.fields();
     // R's write.table gives the row names no heading, and quotes them like the other names.
     const bool quoted_like_r = above_is_quoted && records_.quoted_fields() == 1 && records_.begins_with_quote();
@@ -135,7 +142,8 @@ std::string CsvRows::not_a_number(std::string_view field) const {
 }
 
 void CsvRows::refuse_length() const {
-  const bool could_be_decimal = records_.separator() == ',' && records_.fields().size() + values_.size() == 3;
+  const bool could_be_decimal =
+      records_.separator() == ',' && records_.fields().size() + values_.size() == 3 && header_.size() < 2;
   throw InputError("{}:{}: found {} values, but {} has {}{}", records_.source(), records_.line(),
                    records_.fields().size(), header_.empty() ? fmt::format("line {}", first_line_) : "the header",
                    values_.size(), could_be_decimal ? "; a single column needs decimal points, not commas" : "");

@@ -100,6 +100,7 @@ bool lists_transitions(std::string_view text, const std::filesystem::path& path)
   const std::string opening = lowercase(text.substr(0, 4096));
   const auto mentions = [&](const char* word) { return opening.find(word) != std::string::npos; };
   if (mentions("action") && mentions("probability") && !mentions("errorprobability")) return true;
+  if (trim(text).empty()) throw InputError("{}: is empty", path.string());
   std::string_view last;
   while (!text.empty() && last.find_first_not_of(" \t,;") == std::string_view::npos) last = take_last_line(text);
   const int least_digits = lowercase(path.extension().string()) == ".csv" ? 1 : 5;

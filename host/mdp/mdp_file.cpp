@@ -111,7 +111,7 @@ Mdp parse_mdp(std::string_view text, const std::string& source) {
   // Every id up to the largest is a state, so a short file may not name a huge one.
   const Int64 largest_id = std::max<Int64>(10 * most_rows, 1'000'000);
   std::vector<MdpTransition> transitions;
-  transitions.reserve(most_rows + 1);
+  transitions.reserve(std::min(most_rows, std::ssize(text) / std::ssize("0,0,0,1,0")) + 1);
   while (rows.next(transitions.emplace_back())) {
     if (const int id = std::max(transitions.back().state, transitions.back().next); id > largest_id) {
       throw InputError("{}: a file of {} rows may name states up to {}, but found {}; number them from 0 without gaps",
