@@ -80,8 +80,7 @@ TEST(RealFiles, Mdps) {
   for (const char* text :
        {"\uFEFFLake;;;;\r\n\r\nState;Action;Next;Probability;Cost\r\n0;0;1;0,25;4\r\n0;0;2;0,75;-1,5\r\n",
         ",state,action,next,probability,cost,done\n7,0,0,1,0.25,4.0,False\n3,0,0,2,0.75,-1.5,False\n",
-        "\"\",\"X\",\"state\",\"action\",\"next.\",\"probability\",\"cost\"\n\"1\",1,0,0,1,0.25,4\n\"2\",2,0,0,2,0.75,-"
-        "1.5",
+        "\"\",X,state,action,next.,probability,cost\n\"1\",1,0,0,1,0.25,4\n\"2\",2,0,0,2,0.75,-1.5",
         "state\taction\tnext\tprobability\tcost\n4\t0\t0\t1\t0.25\t4\n6\t0\t0\t2\t0.75\t-1.5\n",
         "# state action next probability cost\n0.0e+00 0 1 2.5e-01 4\n0 0 2 0.75 -1.5\n"}) {
     const Mdp mdp = parse_mdp(text, "m");
