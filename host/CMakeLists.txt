@@ -3,7 +3,6 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 3.4 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
-find_library(LIBCSV csv REQUIRED)
 find_path(XXHASH_INCLUDE xxhash.h REQUIRED)
 
 set(version_source ${CMAKE_CURRENT_BINARY_DIR}/version.cpp)
@@ -26,7 +25,7 @@ target_include_directories(qflip_host INTERFACE $<BUILD_INTERFACE:${PROJECT_SOUR
 # qflip.hpp includes none of the header-only libraries, so an installed qflip does not ask for them.
 target_link_libraries(qflip_host
   PUBLIC qflip_cpu fmt::fmt Threads::Threads
-  PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11;nlohmann_json::nlohmann_json;Eigen3::Eigen;Boost::headers>" ${LIBCSV}
+  PRIVATE "$<BUILD_INTERFACE:CLI11::CLI11;nlohmann_json::nlohmann_json;Eigen3::Eigen;Boost::headers>"
           ${CMAKE_DL_LIBS})
 target_link_options(qflip_host INTERFACE LINKER:--disable-new-dtags ${sanitizer_link_options})
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -72,6 +72,8 @@ TEST_F(Limits, OfFeatures) {
     expect_limit(std::string("learn --env racetrack --features ") + spec, "too large to hold");
   folder.write("m.csv", "state,action,next,probability,cost\n0,9999,999,1,1\n");
   expect_limit("learn --env m.csv --gamma 0.9 --algo q --features fourier:order=1e5", "too large to hold");
+  expect_limit("landscape --env racetrack --features random:d=50000", "at most 500");
+  expect_limit("learn --env racetrack --hidden 4096 --features random:d=4e5", "--hidden times");
   expect_limit("project --env racetrack --features rbf:d=1:51:1,width=1:50:1", "more than 2500 combinations");
 }
 

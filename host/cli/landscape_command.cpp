@@ -10,6 +10,7 @@ ExitStatus execute_landscape(const Options& options, Run& run) {
   const auto starts = options.number<Int64>("starts", landscape_starts);
   const FeatureSpec spec = parse_feature_spec(options.text("features"));
   const Mdp mdp = read_environment(options);
+  require_few_features(count_features(mdp, spec, Domain::pairs));
   const ErrorSurface surface(mdp, make_features(mdp, spec, Domain::pairs, options.seed()), options.seed());
   const bool pictures = surface.size() <= 2 && !options.flag("no-plots");
   run.open_folder({"results.csv", "surface.csv"}, {"surface"});

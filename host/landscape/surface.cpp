@@ -10,10 +10,14 @@
 
 namespace qflip {
 
+void require_few_features(double count) {
+  if (count > most_landscape_features)
+    throw InputError("--features: landscape takes at most {}, but got {}", most_landscape_features, count);
+}
+
 ErrorSurface::ErrorSurface(const Mdp& mdp, FeatureTable features, Uint64 seed)
     : mdp_(mdp), features_(std::move(features)) {
-  if (size() > most_landscape_features)
-    throw InputError("--features: landscape takes at most {}, but got {}", most_landscape_features, size());
+  require_few_features(size());
   require_room_for_features("the dense matrix", mdp.pairs(), size(), size());
   job_ = {.seed = seed, .states = mdp.states, .pairs = mdp.pairs(), .columns = size(), .first_pair = mdp.first_pair};
   add_features();

@@ -11,6 +11,9 @@ namespace qflip {
 
 inline constexpr int most_landscape_features = 500;
 
+// Throws an InputError past that.
+void require_few_features(double count);
+
 // Refers to the MDP. Weights are for costs, and there is one for each feature of each copy.
 class ErrorSurface {
  public:

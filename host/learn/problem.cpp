@@ -176,6 +176,10 @@ LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
       state_shares(mdp.states) {
   settings.check();
 
+  const auto require_room_for_network = [&](double inputs) {
+    Range{0, most_weights}.require("--hidden times the number of features", (inputs + 3) * settings.hidden);
+  };
+  if (settings.hidden > 0) require_room_for_network(count_features(mdp, settings.features, Domain::states));
   job.features = make_features(mdp, settings.features, controls() ? Domain::pairs : Domain::states, settings.seed);
   feature_count = job.features.blocks() * job.features.columns;
   choose_policy(*this);
@@ -193,8 +197,7 @@ LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
   const FeatureScale scale = feature_scale(*this);
   job.rules = make_rules(*this, chain, scale);
   if (settings.hidden > 0) {
-    Range{0, most_weights}.require("--hidden times the number of features",
-                                   (job.features.columns + 3.0) * settings.hidden);
+    require_room_for_network(job.features.columns);
     std::vector<int> all(job.features.columns);
     std::iota(all.begin(), all.end(), 0);
     job.features = select_columns(job.features, all);

@@ -17,12 +17,16 @@ int Mdp::state_of(int pair) const {
 
 Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises) {
   const auto pair_of = [](const MdpTransition& row) { return std::pair(row.state, row.action); };
-  std::ranges::stable_sort(transitions, {}, pair_of);
+  if (!std::ranges::is_sorted(transitions, {}, pair_of)) std::ranges::stable_sort(transitions, {}, pair_of);
   Mdp mdp{.maximises = maximises};
   for (const MdpTransition& row : transitions) mdp.states = std::max({mdp.states, row.state + 1, row.next + 1});
   mdp.first_pair.resize(mdp.states + 1);
+  mdp.next.reserve(transitions.size());
+  mdp.probability.reserve(transitions.size());
+  mdp.cost.reserve(transitions.size());
   for (auto first = transitions.begin(); first != transitions.end();) {
-    const std::span rows(first, std::ranges::upper_bound(first, transitions.end(), pair_of(*first), {}, pair_of));
+    const auto is_other = [&](const MdpTransition& row) { return pair_of(row) != pair_of(*first); };
+    const std::span rows(first, std::find_if(first, transitions.end(), is_other));
     double total = 0;
     for (const MdpTransition& row : rows) total += row.probability;
     for (const MdpTransition& row : rows) {

@@ -12,20 +12,23 @@ constexpr Int64 most_keys = 200'000'000;
 // Numbers each drivable cell with each velocity. The key stands for a state, and also for the move that starts there.
 class CarKeys {
  public:
-  CarKeys(const Track& track, std::optional<int> max_speed) : cell_index_(track.cells.size()), columns_(track.columns) {
+  CarKeys(const Track& track, std::optional<int> max_speed) : columns_(track.columns) {
     // Reaching speed v from rest covers v(v+1)/2 cells, and a crash may come at one more.
     const auto fastest = [&](int extent) {
       return std::min(max_speed.value_or(INT32_MAX), static_cast<int>(std::sqrt(2.0 * extent)) + 1);
     };
     limits_ = {fastest(track.rows), fastest(track.columns)};
     per_cell_ = (2 * limits_[0] + 1) * (2 * limits_[1] + 1);
+    const Int64 drivable = std::ranges::count_if(
+        track.cells, [](Terrain cell) { return cell == Terrain::road || cell == Terrain::start; });
+    if (drivable * per_cell_ > most_keys) {
+      throw InputError("{}: {} cells with {} velocities each is more than {} in all; lower --max-speed", track.source,
+                       drivable, per_cell_, most_keys);
+    }
+    cell_index_.resize(track.cells.size());
     for (int cell = 0; cell < std::ssize(track.cells); ++cell) {
       cell_index_[cell] = static_cast<int>(cells_.size());
       if (track.drivable(cell / columns_, cell % columns_)) cells_.push_back(cell);
-    }
-    if (std::ssize(cells_) * per_cell_ > most_keys) {
-      throw InputError("{}: {} cells with {} velocities each is more than {} in all; lower --max-speed", track.source,
-                       cells_.size(), per_cell_, most_keys);
     }
   }
 
