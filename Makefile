@@ -9,7 +9,7 @@ PACKAGES := $(COMPILER) cmake ninja-build libboost-dev libcli11-dev libeigen3-de
 TEST_PACKAGES := libgmock-dev libgtest-dev librandom123-dev
 CONFIGURE = CXX=$${CXX:-$(COMPILER)} cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
 
-.PHONY: all run test clean
+.PHONY: all run with-tests test bundle clean
 
 all:
 	@scripts/install-packages $(PACKAGES)
@@ -19,11 +19,16 @@ all:
 run: all
 	$(BUILD)/qflip reproduce fig3 fig4 --check
 
-test:
+with-tests:
 	@scripts/install-packages $(PACKAGES) $(TEST_PACKAGES)
 	$(CONFIGURE) -DQFLIP_TESTS=ON $(CMAKE_ARGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
+
+test: with-tests
 	cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_ARGS)
+
+bundle: with-tests
+	BUILD=$(BUILD) scripts/bundle
 
 clean:
 	cmake --build $(BUILD) --target clean

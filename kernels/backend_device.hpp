@@ -35,7 +35,10 @@ class BackendDevice final : public Device {
     // A histogram takes far longer than its memory suggests, and one launch must stay short.
     if (job.model.ratio_bins > 0)
       most = smaller(most, Int64{4'000'000'000} / job.n / smaller(job.n, 40 * job.model.ratio_bins));
-    return plan_batch<FlipPipeline>(job, most);
+    BatchPlan plan = plan_batch<FlipPipeline>(job, most);
+    // Small trials go eight to a vector at most, and a part-filled one takes as long as a full one.
+    if (Backend::runs_on_host && plan.capacity > 8 && plan.capacity < trials) plan.capacity -= plan.capacity % 8;
+    return plan;
   }
 
   std::unique_ptr<FlipEngine> flip_engine(const FlipJob& job, int capacity) override {
@@ -72,12 +75,13 @@ class BackendDevice final : public Device {
     }
     WavePlan plan{.settings = Backend::runs_on_host ? 1 : static_cast<int>(smaller(std::ssize(job.settings), most))};
     plan.agents = static_cast<int>(larger<Int64>(1, smaller(job.agents, most / plan.settings)));
+    // On the CPU only a few learners of a wave run at a time, so it need not fit in cache.
+    const Int64 budget = Backend::runs_on_host ? Int64{16} << 20 : backend_.batch_budget();
     const auto bytes = [&](WavePlan size) {
       return LearnPipeline<Backend>(backend_, job, size, /*dry_run=*/true).bytes();
     };
 
-    for (plan.bytes = bytes(plan); plan.bytes > backend_.batch_budget() && plan.agents * plan.settings > 1;
-         plan.bytes = bytes(plan)) {
+    for (plan.bytes = bytes(plan); plan.bytes > budget && plan.agents * plan.settings > 1; plan.bytes = bytes(plan)) {
       int& shrinking = plan.agents > 1 ? plan.agents : plan.settings;
       shrinking -= divide_up(shrinking, 4);
     }

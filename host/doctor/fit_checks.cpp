@@ -11,9 +11,13 @@ void verify_fits(Device& device, const EnvironmentSettings& environment, const s
                  bool must_solve = true) {
   const Mdp mdp = load_environment(environment);
   const std::vector<QTable> tables = {exact_table(mdp, Weighting::uniform), exact_table(mdp, Weighting::visits)};
-  const RandomFits fits(mdp, tables, parse_feature_spec(features), 3);
-  const FitBatch batch = fits.run(*device.fit_engine(fits.job(), trials), 5, trials);
-  for (int k = 0; k < trials; ++k) {
+  RandomFits fits(mdp, tables, parse_feature_spec(features), 3);
+  const FitBatch multiplied = fits.run(*device.fit_engine(fits.job(), trials), 5, trials);
+  fits.tabulate();
+  const FitBatch looked_up = fits.run(*device.fit_engine(fits.job(), trials), 5, trials);
+  for (int turn = 0; turn < 2 * trials; ++turn) {
+    const FitBatch& batch = turn < trials ? multiplied : looked_up;
+    const int k = turn % trials;
     verify(batch.solved[k] != 0 || !must_solve, "{}, trial {}: not solved", features, 5 + k);
     const Fit found = fits.fit_of(batch, 5, k);
     const Fit expected = fits.reference(5 + k);

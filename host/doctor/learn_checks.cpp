@@ -45,17 +45,20 @@ void verify_learning(Device& device, const LearnJob& job) {
   const int settings = static_cast<int>(job.settings.size());
   const Wave wave{0, settings, 4, static_cast<int>(job.agents)};
   std::vector<Spread> errors(settings);
-  std::vector<Spread> first_weights(settings);
+  std::vector<Spread> second_weights(settings);
   WaveObserver observer;
   observer.watched_agents = [&](int point) { return point + 1 == std::ssize(job.points) ? INT64_MAX : 0; };
-  observer.watch = [&](int, const LearnerSnapshot& learner) {
+  const auto verify_learner = [&](const LearnerSnapshot& learner) {
     const ReferenceLearner reference = reference_learner(job, learner.setting, learner.agent);
     for (std::size_t i = 0; i < reference.weights.size(); ++i) {
       verify(std::abs(learner.weights[i] - reference.weights[i]) <= 1e-8 * (1 + std::abs(reference.weights[i])),
              "agent {}: weight {} is {}, expected {}", learner.agent, i, learner.weights[i], reference.weights[i]);
     }
     errors[learner.setting] += {1, reference.rmse, 0};
-    first_weights[learner.setting] += {1, reference.weights[0], 0};
+    second_weights[learner.setting] += {1, reference.weights[1], 0};
+  };
+  observer.watch = [&](int, const std::vector<LearnerSnapshot>& learners) {
+    std::ranges::for_each(learners, verify_learner);
   };
   // A smaller wave goes first, so that whatever it leaves behind would show.
   const auto engine = device.learn_engine(job, {settings, wave.agents});
@@ -70,8 +73,8 @@ void verify_learning(Device& device, const LearnJob& job) {
              expected.mean);
     };
     verify_spread("rmse", tallies.points[tallies.points.size() - settings + setting].rmse, errors[setting]);
-    verify_spread("the first weight", tallies.weights[tallies.weights.size() / settings * setting],
-                  first_weights[setting]);
+    verify_spread("the second weight", tallies.weights[tallies.weights.size() / settings * setting + 1],
+                  second_weights[setting]);
   }
 }
 
@@ -83,7 +86,8 @@ std::vector<Check> learn_checks(bool thorough) {
                         for (LearnSettings settings : cases) {
                           settings.agents = agents;
                           if (!settings.episodes) settings.steps = thorough ? 200 : 30;
-                          for (const char* features : {"tabular", "hat:d=4", "rbf:d=9,width=1"})
+                          for (const char* features :
+                               {"tabular", "hat:d=4", "tile:tilings=9,tiles=3", "rbf:d=9,width=1", "random:d=5"})
                             verify_case(device, settings, features);
                         }
                       }});
@@ -93,6 +97,8 @@ std::vector<Check> learn_checks(bool thorough) {
                               {.algorithm = mc, .average = true, .episodes = 5},
                               {.algorithm = mc, .iid = true},
                               {.algorithm = residual, .epsilon = 0.3},
+                              {.algorithm = td, .policy = "random", .episodes = 9},
+                              {.algorithm = td, .alphas = {0.02}, .lambdas = {0.3, 1}},
                               {.algorithm = td,
                                .alphas = {0.02, 0.1},
                                .lambdas = {0, 0.8},
@@ -108,11 +114,13 @@ std::vector<Check> learn_checks(bool thorough) {
                   {.algorithm = q, .temperature = std::array{2.0, 0.1, 0.8}},
                   {.algorithm = sarsa, .lambdas = {0, 0.9}, .max_episode_steps = 9},
                   {.algorithm = sarsa},
+                  {.algorithm = sarsa, .alphas = {0.02, 0.05}, .episodes = 7, .max_episode_steps = 5},
                   {.algorithm = residual_q, .alphas = {0.1}}});
   checks.push_back(
       {"long episodes and many weights", [thorough](Device& device) {
          verify_case(device, {.lambdas = {0.2}, .agents = 2, .steps = 150}, "tabular", 300, 1e-4);
          verify_case(device, {.lambdas = {0.2}, .hidden = 2, .agents = 1, .steps = 100}, "tabular", 300, 1e-4);
+         verify_case(device, {.lambdas = {0.5}, .agents = 2, .steps = 300}, "tile:tilings=2,tiles=70", 300, 1e-4);
          verify_case(device, {.algorithm = mc, .agents = 2, .steps = 200}, "hat:d=4", 11, 0.003);
          if (!thorough) return;
          verify_case(device, {.algorithm = sarsa, .lambdas = {0.5}, .agents = 3, .steps = 60}, "random:d=3300");

@@ -5,6 +5,7 @@
 #include "host/errors.hpp"
 #include "host/exact/chain.hpp"
 #include "host/exact/endings.hpp"
+#include "host/exact/track_sweep.hpp"
 #include "host/runs/interruption.hpp"
 
 namespace qflip {
@@ -27,11 +28,27 @@ double magnitude_of(const Mdp& mdp, int pair, const std::vector<double>& values)
 
 // Gauss–Seidel, in alternating directions so that values travel quickly either way.
 template <class Update>
-void sweep(const Mdp& mdp, int number, std::vector<double>& values, Update update) {
-  throw_if_interrupted();
+void sweep(const Mdp& mdp, int number, Update update) {
   for (int k = 0; k < mdp.states; ++k) update(number % 2 == 0 ? k : mdp.states - 1 - k);
+}
+
+void end_sweep(const Mdp& mdp, std::vector<double>& values) {
+  throw_if_interrupted();
   values[mdp.restart()] = 0;
   for (const int start : mdp.starts) values[mdp.restart()] += values[start] / static_cast<double>(mdp.starts.size());
+}
+
+SweepChange sweep_values(const Mdp& mdp, int number, std::vector<double>& values) {
+  SweepChange seen;
+  sweep(mdp, number, [&](int state) {
+    double best = mdp.is_terminal(state) ? 0 : INFINITY;
+    mdp.for_each_q(state, values.data(), [&](int, double q) { best = smaller(best, q); });
+    seen.change = larger(seen.change, std::abs(best - values[state]));
+    seen.largest = larger(seen.largest, std::abs(best));
+    seen.smallest = best == 0 ? seen.smallest : smaller(seen.smallest, std::abs(best));
+    values[state] = best;
+  });
+  return seen;
 }
 
 // Succeeds once the error is provably negligible. A sweep that changes no value by more than δ leaves an error of at
@@ -45,19 +62,12 @@ bool iterate_values(const Mdp& mdp, std::vector<double>& values) {
   for (int state = 0; state < mdp.states; ++state) values[state] = mdp.track ? 1e4 : 0;
   values[mdp.restart()] = values[0];
 
+  std::optional<TrackSweeper> on_track;
+  if (mdp.track) on_track.emplace(mdp);
   for (int number = 0; number < (mdp.track || mdp.gamma < 0.98 ? 2000 : 200); ++number) {
-    double change = 0;
-    double largest = 0;
-    double smallest = INFINITY;
     const double restart_before = values[mdp.restart()];
-    sweep(mdp, number, values, [&](int state) {
-      double best = mdp.is_terminal(state) ? 0 : INFINITY;
-      mdp.for_each_q(state, values.data(), [&](int, double q) { best = smaller(best, q); });
-      change = larger(change, std::abs(best - values[state]));
-      largest = larger(largest, std::abs(best));
-      smallest = best == 0 ? smallest : smaller(smallest, std::abs(best));
-      values[state] = best;
-    });
+    auto [change, largest, smallest] = on_track ? on_track->sweep(number, values) : sweep_values(mdp, number, values);
+    end_sweep(mdp, values);
     change = larger(change, std::abs(values[mdp.restart()] - restart_before));
     const double horizon = std::min(1 / (1 - mdp.gamma), least_cost > 0 ? largest / least_cost : INFINITY);
     if (change * horizon <= 1e-11 * smallest) return true;
@@ -90,7 +100,7 @@ void iterate_policies(const Mdp& mdp, Endings endings, std::vector<double>& valu
     const double noise = round < 30 ? 0 : 1e-12 * largest_finite(values);
     changed = false;
     for (int number = 0; number == 0 || (changed && number < 8); ++number) {
-      sweep(mdp, number, values, [&](int state) {
+      sweep(mdp, number, [&](int state) {
         const auto consider = [&](int pair, double q) {
           if (!(q < values[state])) return;
           if (values[state] - q <= noise + 1e-12 * (pair == stop_here ? 0 : magnitude_of(mdp, pair, values))) return;
@@ -101,6 +111,7 @@ void iterate_policies(const Mdp& mdp, Endings endings, std::vector<double>& valu
         if (endings.can_rest[state]) consider(stop_here, 0);
         mdp.for_each_q(state, values.data(), consider);
       });
+      end_sweep(mdp, values);
     }
   }
 }

@@ -25,6 +25,14 @@ class AliasBuilder {
     row.slots = static_cast<int>(outcomes_.size());
     fill_slots();
     outcomes_.clear();
+    // A track's actions all slip alike, and sharing their slots keeps the table in cache.
+    const std::span slots(dynamics_.slots);
+    if (!dynamics_.rows.empty() &&
+        std::ranges::equal(slots.last(row.slots),
+                           slots.subspan(dynamics_.rows.back().first_slot, dynamics_.rows.back().slots))) {
+      dynamics_.slots.resize(row.first_slot);
+      row.first_slot = dynamics_.rows.back().first_slot;
+    }
     dynamics_.rows.push_back(row);
     return static_cast<int>(dynamics_.rows.size()) - 1;
   }
@@ -97,6 +105,8 @@ Dynamics dynamics_of_pairs(const Mdp& mdp) {
   }
   for (int state = 0; state < mdp.states; ++state) {
     dynamics.most_actions = larger(dynamics.most_actions, mdp.first_pair[state + 1] - mdp.first_pair[state]);
+    for (int pair = mdp.first_pair[state]; pair < mdp.first_pair[state + 1]; ++pair)
+      dynamics.skips_actions = dynamics.skips_actions || dynamics.action[pair] != pair - mdp.first_pair[state];
   }
 
   return dynamics;

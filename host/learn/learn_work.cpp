@@ -16,9 +16,11 @@ double learner_cost(const LearnJob& job) {
   return static_cast<double>(job.points.back()) * (job.rules.counts_steps ? 1 : episode) * step;
 }
 
-// A wave that fits the CPU's cache, takes under about a second, and leaves enough units to share out.
+// A wave takes under about a second, and leaves enough units to share out. The CPU runs four learners at a time best.
 Int64 block_size(const LearnJob& job) {
-  const double most = std::min({static_cast<double>(job.agents) / 64, 32.0, 5e8 / learner_cost(job)});
+  const Int64 learners = job.agents * std::ssize(job.settings);
+  const double most =
+      std::min<double>(learners < 16 ? 1 : std::clamp<Int64>(job.agents / 256 * 4, 4, 32), 2e9 / learner_cost(job));
   return open_cpu()->plan_learning(job, std::max<Int64>(1, static_cast<Int64>(most))).agents;
 }
 
@@ -44,6 +46,7 @@ LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
     : problem_(problem),
       job_(problem.job),
       device_(executor.device),
+      threads_(device_.info().is_gpu ? executor.threads : 1),
       block_(block_size(job_)),
       plan_(
           device_.plan_learning(job_, device_.info().is_gpu ? largest_gpu_wave(job_, executor.ranks.count()) : block_)),
@@ -94,13 +97,18 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
     if (point + 1 == points) return job_.agents;
     return problem_.settings.greedy_agents.value_or(std::clamp<Int64>(job_.agents / 64, 8, 256));
   };
-  observer.watch = [&](int point, const LearnerSnapshot& learner) {
-    report(0);
-    SettingResult& result = shares[learner.setting - wave.first_setting].result;
-    result.greedy[point] += evaluate_greedy(problem_, learner.weights);
-    if (point + 1 < points || !problem_.settings.keeps_tables) return;
-    result.tables.push_back(
-        {{learner.weights.begin(), learner.weights.end()}, {learner.visits.begin(), learner.visits.end()}});
+  observer.watch = [&](int point, const std::vector<LearnerSnapshot>& learners) {
+    std::vector<GreedyTally> greedy(learners.size());
+    for_each_in_parallel(threads_, std::ssize(learners), [&](Int64 k) {
+      report(0);
+      greedy[k] = evaluate_greedy(problem_, learners[k].weights);
+    });
+    for (std::size_t k = 0; k < learners.size(); ++k) {
+      SettingResult& result = shares[learners[k].setting - wave.first_setting].result;
+      result.greedy[point] += greedy[k];
+      if (point + 1 == points && problem_.settings.keeps_tables)
+        result.tables.push_back({learners[k].weights, learners[k].visits});
+    }
   };
 
   const WaveTallies tallies = engine.run(wave, observer);

@@ -8,7 +8,7 @@ namespace qflip {
 
 int Mdp::actions() const { return track ? track_actions : std::ranges::max(action) + 1; }
 
-bool Mdp::can_end() const { return std::ranges::find(next, end()) != next.end(); }
+bool Mdp::can_end() const { return track || std::ranges::find(next, end()) != next.end(); }
 
 int Mdp::state_of(int pair) const {
   if (track) return pair / track_actions;

@@ -58,7 +58,10 @@ struct Mdp {
   std::vector<double> probability;
   std::vector<double> cost;
 
-  // A track stores only `next`, one for each pair: a step costs 1, and a slip leads where coasting does.
+  // On a track a step costs 1, and a slip leads where coasting does. `next` is by move, which is a cell and the
+  // velocity after accelerating, so a state's nine are the 3 × 3 around its coasting move.
+  std::vector<int> coasting_move;
+  int moves_per_row = 0;
   std::optional<Track> track;
   std::vector<Car> cars;
   double slip = 0;
@@ -81,6 +84,12 @@ struct Mdp {
   // In the sense that the user gave, as cost or as reward. Adding zero turns −0 into 0.
   [[nodiscard]] double shown(double as_cost) const { return (maximises ? -as_cost : as_cost) + 0.0; }
 
+  // On a track, without a slip.
+  [[nodiscard]] int landing(int state, int taken) const {
+    const auto [down, across] = acceleration_of(taken);
+    return next[coasting_move[state] + down * moves_per_row + across];
+  }
+
   // Calls visit(probability, next, cost) for each outcome that can happen.
   template <class Visit>
   void for_each_outcome(int pair, Visit visit) const {
@@ -88,8 +97,8 @@ struct Mdp {
       for (int k = first_outcome[pair]; k < first_outcome[pair + 1]; ++k) visit(probability[k], next[k], cost[k]);
       return;
     }
-    visit(1 - slip, next[pair], 1.0);
-    if (slip > 0) visit(slip, next[pair / track_actions * track_actions + coasting], 1.0);
+    visit(1 - slip, landing(pair / track_actions, pair % track_actions), 1.0);
+    if (slip > 0) visit(slip, landing(pair / track_actions, coasting), 1.0);
   }
 
   // Calls visit(probability, state) for each state that can follow, with a restart spelled out.
@@ -113,9 +122,9 @@ struct Mdp {
   void for_each_q(int state, const double* values, Visit visit) const {
     const int first = first_pair[state];
     if (track) {
-      const double if_slips = 1 + gamma * slip * values[next[first + coasting]];
+      const double if_slips = 1 + gamma * slip * values[landing(state, coasting)];
       const double weight = gamma * (1 - slip);
-      for (int pair = first; pair < first + track_actions; ++pair) visit(pair, if_slips + weight * values[next[pair]]);
+      for (int k = 0; k < track_actions; ++k) visit(first + k, if_slips + weight * values[landing(state, k)]);
       return;
     }
     for (int pair = first; pair < first_pair[state + 1]; ++pair) {

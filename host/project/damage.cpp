@@ -17,54 +17,76 @@ DamageMeter::DamageMeter(const Mdp& mdp, const QTable& table, double regret_thre
     throw InputError("{}: every Q-value that has weight is zero, so there is nothing to fit", mdp.name);
 }
 
-StateDamage DamageMeter::at_state(int state, const std::vector<double>& fit) const {
-  const int count = mdp_.first_pair[state + 1] - mdp_.first_pair[state];
-  const double* q = &table_.q[mdp_.first_pair[state]];
-  const double* fitted = &fit[mdp_.first_pair[state]];
+// The two states have as many actions, and take a lane each.
+std::array<StateDamage, 2> DamageMeter::at_states(int first, int second, const std::vector<double>& fit) const {
+  using Two [[gnu::vector_size(16)]] = double;
+  using Counts = decltype(Two{} > 0);
+  const int count = mdp_.first_pair[first + 1] - mdp_.first_pair[first];
+  const auto both = [a = mdp_.first_pair[first], b = mdp_.first_pair[second]](const std::vector<double>& values,
+                                                                              int action) {
+    return Two{values[a + action], values[b + action]};
+  };
   const double width = tie_width_;
-  int flips = 0;
-  int ties = 0;
-  double best = q[0];
-  double best_fitted = fitted[0];
+  const Counts sign = std::bit_cast<Counts>(-Two{});
+  Counts flips{};
+  Counts unkept{};
+  Two best = both(table_.q, 0);
+  Two best_fitted = both(fit, 0);
   for (int i = 1; i < count; ++i) {
-    best = smaller(best, q[i]);
-    best_fitted = smaller(best_fitted, fitted[i]);
+    const Two q = both(table_.q, i);
+    const Two fitted = both(fit, i);
+    best = q < best ? q : best;
+    best_fitted = fitted < best_fitted ? fitted : best_fitted;
     for (int j = 0; j < i; ++j) {
-      const double rise = q[i] - q[j];
-      const double kept = std::copysign(1.0, rise) * (fitted[i] - fitted[j]);
-      const int ordered = std::abs(rise) > width ? 1 : 0;
-      flips += kept < -width ? ordered : 0;
-      ties += std::abs(kept) <= width ? ordered : 0;
+      const auto rise = std::bit_cast<Counts>(q - both(table_.q, j));
+      const auto kept = std::bit_cast<Two>(std::bit_cast<Counts>(fitted - both(fit, j)) ^ (rise & sign));
+      const Counts ordered = std::bit_cast<Two>(rise & ~sign) > width;
+      flips -= ordered & (kept < -width);
+      unkept -= ordered & (kept <= width);
     }
   }
-  const double pairs = larger(1.0, count * (count - 1.0) / 2);
-  StateDamage damage{flips / pairs, ties / pairs, 0, 0, 0};
-  double greedy = 0;
+  Two greedy{};
+  Two changed{};
+  Two regret_over{};
+  Two regret{};
   for (int i = 0; i < count; ++i) {
-    const double chosen = fitted[i] > best_fitted + width ? 0 : 1;
+    const Two chosen = both(fit, i) > best_fitted + width ? Two{} : Two{1, 1};
+    const Two loss = both(table_.q, i) - best;
     greedy += chosen;
-    damage.changed += q[i] - best > width ? chosen : 0;
-    damage.regret_over += q[i] - best > regret_threshold_ + width ? chosen : 0;
-    damage.regret += chosen * (q[i] - best);
+    changed += loss > width ? chosen : Two{};
+    regret_over += loss > regret_threshold_ + width ? chosen : Two{};
+    regret += chosen * loss;
   }
-  return {damage.flip, damage.tied, damage.changed / greedy, damage.regret_over / greedy, damage.regret / greedy};
+  const double pairs = larger(1.0, count * (count - 1.0) / 2);
+  const auto lane = [&](int k) {
+    return StateDamage{static_cast<double>(flips[k]) / pairs, static_cast<double>(unkept[k] - flips[k]) / pairs,
+                       changed[k] / greedy[k], regret_over[k] / greedy[k], regret[k] / greedy[k]};
+  };
+  return {lane(0), lane(1)};
 }
 
 Damage DamageMeter::measure(const std::vector<double>& fit) const {
   using enum Measure;
   Damage damage;
-  for (int state = 0; state < mdp_.states; ++state) {
+  const auto add = [&, unit = 1 / largest_](int state, const StateDamage& own) {
     const double weight = table_.weights[state];
-    if (weight == 0) continue;
     double sq_error = 0;
     for (int pair = mdp_.first_pair[state]; pair < mdp_.first_pair[state + 1]; ++pair)
-      sq_error += square((fit[pair] - table_.q[pair]) * (1 / largest_));
-    const StateDamage own = at_state(state, fit);
+      sq_error += square((fit[pair] - table_.q[pair]) * unit);
     damage[rel_sq_error] += weight * sq_error;
     damage[flip] += weight * own.flip;
     damage[tied] += weight * own.tied;
     damage[changed] += weight * own.changed;
     damage[regret_over] += weight * own.regret_over;
+  };
+  const auto actions = [&](int state) { return mdp_.first_pair[state + 1] - mdp_.first_pair[state]; };
+  for (int state = 0; state < mdp_.states; ++state) {
+    if (table_.weights[state] == 0) continue;
+    const bool pairs_up =
+        state + 1 < mdp_.states && table_.weights[state + 1] > 0 && actions(state + 1) == actions(state);
+    const auto own = at_states(state, pairs_up ? state + 1 : state, fit);
+    add(state, own[0]);
+    if (pairs_up) add(++state, own[1]);
   }
   damage[rel_sq_error] /= sq_norm_;
   damage[rel_rmse] = std::sqrt(damage[rel_sq_error]);

@@ -40,12 +40,15 @@ class DamageMeter {
   // Throws an InputError if the table is zero wherever it has weight.
   DamageMeter(const Mdp& mdp, const QTable& table, double regret_threshold);
 
-  [[nodiscard]] StateDamage at_state(int state, const std::vector<double>& fit) const;
+  [[nodiscard]] StateDamage at_state(int state, const std::vector<double>& fit) const {
+    return at_states(state, state, fit)[0];
+  }
 
   // Also evaluates the fitted policy, if the MDP has start states.
   [[nodiscard]] Damage measure(const std::vector<double>& fit) const;
 
  private:
+  [[nodiscard]] std::array<StateDamage, 2> at_states(int first, int second, const std::vector<double>& fit) const;
   const Mdp& mdp_;
   const QTable& table_;
   double regret_threshold_;

@@ -44,7 +44,8 @@ class ProjectWork final : public Workload {
       const Int64 trials = trials_of(specs[task], std::ssize(tables), settings);
       BatchPlan plan{threads_, 16 * std::min<Int64>(mdp.pairs() * assumed_columns, most_feature_entries)};
       if (uses_engine(task)) {
-        plan = device_.plan_fits(fitter_for(task)->random->job(), divide_up<Int64>(trials, executor.ranks.count()));
+        plan = device_.plan_fits(RandomFits(mdp, tables, specs[task], settings.seed).job(),
+                                 divide_up<Int64>(trials, executor.ranks.count()));
         require_memory(executor, plan.bytes, "one fit", "use fewer features");
       }
       tasks.push_back({trials, fit_cost(mdp, specs[task]), plan});
@@ -111,6 +112,7 @@ class ProjectWork final : public Workload {
     const auto fitter = std::make_shared<Fitter>();
     if (specs_[task].is_random()) {
       fitter->random.emplace(mdp_, tables_, specs_[task], settings_.seed);
+      if (uses_engine(task)) fitter->random->tabulate();
     } else {
       fitter->fixed =
           settings_.file_features

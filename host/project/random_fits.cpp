@@ -34,6 +34,10 @@ RandomFits::RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const 
   }
 }
 
+void RandomFits::tabulate() {
+  if (job_.gaussians && mdp_.track) tabulate_midpoints(mdp_, axes_, job_);
+}
+
 void RandomFits::place_gaussians() {
   const std::array<double, 3> widths = spec_.widths();
   if (!mdp_.track) {
@@ -42,12 +46,12 @@ void RandomFits::place_gaussians() {
     job_.ids.resize(job_.stride());
     return;
   }
-  const std::array lows = {0, 0, -mdp_.top_speed, -mdp_.top_speed};
-  const std::array highs = {mdp_.track->rows - 1, mdp_.track->columns - 1, mdp_.top_speed, mdp_.top_speed};
-  require_room_for_features(spec_.text, mdp_.states, highs[0] + highs[1] + 4.0 * mdp_.top_speed + track_axes, 0);
+  const TrackAxis speeds{-mdp_.top_speed, 2 * mdp_.top_speed + 1, widths[1]};
+  axes_ = {{{0, mdp_.track->rows, widths[0]}, {0, mdp_.track->columns, widths[0]}, speeds, speeds}};
+  require_room_for_features(spec_.text, mdp_.states, axes_[0].levels + axes_[1].levels + 2 * speeds.levels, 0);
   for (int axis = 0; axis < track_axes; ++axis) {
-    factor_at_zero_[axis] = static_cast<int>(job_.factors.size() / job_.stride()) - lows[axis];
-    for (int level = lows[axis]; level <= highs[axis]; ++level) {
+    job_.first_factor[axis] = static_cast<int>(job_.factors.size() / job_.stride());
+    for (int level = axes_[axis].low; level < axes_[axis].low + axes_[axis].levels; ++level) {
       for (int state = 0; state < mdp_.states; ++state) {
         job_.factors.push_back(
             gaussian_of(square((space_.point(state * track_actions)[axis] - level) / widths[axis / 2])));
@@ -70,7 +74,7 @@ FitBatch RandomFits::run(FitEngine& engine, Int64 first_trial, int trials) const
     const RandomStream stream(job_.seed, Purpose::features, first_trial + trial);
     for (const Point& point : space_.distinct_grid_points(job_.columns / copies_, stream)) {
       Centre centre{.group = mdp_.track ? 3 * (point[4] + 1) + point[5] + 1 : 0, .state = point[0]};
-      for (int axis = 0; axis < track_axes; ++axis) centre.factors[axis] = factor_at_zero_[axis] + point[axis];
+      for (int axis = 0; axis < track_axes; ++axis) centre.levels[axis] = point[axis] - axes_[axis].low;
       for (centre.action = 0; centre.action < copies_; ++centre.action) centres.push_back(centre);
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/features/space.hpp"
+#include "host/project/midpoint_table.hpp"
 #include "host/project/svd_fit.hpp"
 
 namespace qflip {
@@ -10,6 +11,9 @@ namespace qflip {
 class RandomFits {
  public:
   RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const FeatureSpec& spec, Uint64 seed);
+
+  // Spends some milliseconds, so that each fit on a track takes less.
+  void tabulate();
 
   [[nodiscard]] const FitJob& job() const { return job_; }
   [[nodiscard]] FitBatch run(FitEngine& engine, Int64 first_trial, int trials) const;
@@ -25,7 +29,7 @@ class RandomFits {
   const std::vector<QTable>& tables_;
   FeatureSpec spec_;
   Space space_;
-  std::array<int, track_axes> factor_at_zero_{};  // the index of the factor centred on 0, by axis
+  TrackAxes axes_{};
   int copies_ = 1;
   FitJob job_;
 };

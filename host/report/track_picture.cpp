@@ -49,7 +49,7 @@ Table route_table(const Mdp& mdp, const Policy& policy) {
                       {"col", car.column},
                       {"to_row", result.row},
                       {"to_col", result.column}});
-      state = mdp.next[pair];
+      state = mdp.landing(state, mdp.action_of(pair));
     }
   }
   return {std::ssize(rows), [rows](Int64 index) { return rows[index]; }};

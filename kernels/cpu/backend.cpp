@@ -3,7 +3,9 @@
 #include "kernels/cpu/cholesky.hpp"
 #include "kernels/cpu/elimination.hpp"
 #include "kernels/cpu/host_memory.hpp"
+#include "kernels/cpu/lane_solver.hpp"
 #include "kernels/cpu/loop_team.hpp"
+#include "kernels/cpu/plain_learners.hpp"
 #include "kernels/cpu/products.hpp"
 #include "kernels/cpu/sorter.hpp"
 #include "kernels/cpu/square_product.hpp"
@@ -15,6 +17,7 @@ namespace {
 // Holds no state, so each thread can run engines of its own from one device.
 struct CpuBackend : HostMemory, SquareProduct {
   using Cholesky = PanelCholesky;
+  using SmallSolver = LaneSolver;
   using Sorter = NetworkSorter;
   using WeightedGram = TiledGram;
   using SquareSolver = Elimination;
@@ -43,6 +46,8 @@ struct CpuBackend : HostMemory, SquareProduct {
     for (int problem = 0; problem < grid.problems; ++problem) kernel(team, problem, nullptr);
   }
 
+  static constexpr auto advance_plain_learners = cpu::advance_plain_learners;
+  static constexpr auto count_pairs_in_lanes = cpu::count_pairs_in_lanes;
   static constexpr auto multiply = cpu::multiply;
   static constexpr auto multiply_transposed = cpu::multiply_transposed;
 };

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "kernels/cpu/short_row.hpp"
+#include "kernels/cpu/simd.hpp"
 #include "kernels/random/philox.hpp"
 
 namespace qflip::cpu {
@@ -103,17 +103,27 @@ class LoopTeam {
     return largest;
   }
 
-  static Minimum minimum_without(int left_out, const double* values, int count) {
-    return cpu::minimum_without(left_out, values, count);
+  // Σ a·b, where factors(i) gives the vectors of a and b that start at element i.
+  template <class Factors>
+  static double dot_of(int count, Factors factors) {
+    std::array<Doubles, vectors_per_round> sums{};
+    for_each_vector(count, [&](Int64 i, int v) {
+      const auto [a, b] = factors(i);
+      sums[v] = fused(a, b, sums[v]);
+    });
+    unroll<vectors_per_round / 2>([&](int v) { sums[v] += sums[v + vectors_per_round / 2]; });
+    unroll<vectors_per_round / 2 - 1>([&](int v) { sums[0] += sums[v + 1]; });
+    return sum_in_tree(sums[0]);
   }
 
   static double dot(int count, const double* a, const double* b) {
-    return dot_with(count, a, [b](Int64 i) { return load<Doubles>(b + i); });
+    return dot_of(count, [=](Int64 i) { return std::pair(load<Doubles>(a + i), load<Doubles>(b + i)); });
   }
 
   static double dot(int count, const double* a, const double* b, double factor, const double* c) {
-    return dot_with(count, a, [=](Int64 i) {
-      return fused(broadcast<Doubles>(factor), load<Doubles>(c + i), load<Doubles>(b + i));
+    return dot_of(count, [=](Int64 i) {
+      return std::pair(load<Doubles>(a + i),
+                       fused(broadcast<Doubles>(factor), load<Doubles>(c + i), load<Doubles>(b + i)));
     });
   }
 
@@ -126,11 +136,18 @@ class LoopTeam {
   // Slots are found in one loop and counted in another, because only the first vectorises.
   template <class Slot>
   static void count_into(Uint64* counters, int count, Slot slot) {
-    std::array<int, 256> slots;
+    std::array<int, 512> slots;
     for (int first = 0; first < count; first += static_cast<int>(slots.size())) {
       const int size = smaller<int>(slots.size(), count - first);
       for_each(size, [&](int i) { slots[i] = slot(first + i); });
-      for (int i = 0; i < size; ++i) ++counters[slots[i]];
+      // Neighbours often share a slot, and would wait on each other.
+      const int quarter = size / 4;
+      for (int i = 0; i < quarter; ++i) {
+        std::array<int, 4> group;
+        unroll<4>([&](int k) { group[k] = slots[k * quarter + i]; });
+        unroll<4>([&](int k) { ++counters[group[k]]; });
+      }
+      for (int i = 4 * quarter; i < size; ++i) ++counters[slots[i]];
     }
   }
 
@@ -143,8 +160,12 @@ class LoopTeam {
       for (int i = 0; i < size; i += random_tile) {
         make_random_tile(stream, first + done + i, {&words[0][i], &words[1][i], &words[2][i], &words[3][i]});
       }
+      // A whole tile at a time gives the processor several independent chains.
+      for (Int64 tile = 0; tile < size; tile += random_tile) {
 #pragma GCC ivdep
-      for (Int64 i = 0; i < size; ++i) body(done + i, RandomBlock{words[0][i], words[1][i], words[2][i], words[3][i]});
+        for (Int64 i = tile; i < tile + random_tile; ++i)
+          body(done + i, RandomBlock{words[0][i], words[1][i], words[2][i], words[3][i]});
+      }
     }
   }
 
@@ -158,15 +179,6 @@ class LoopTeam {
     const auto visit = [&](int v) { body(first + Int64{v} * double_lanes, v); };
     for (; first + 16 <= count; first += 16) unroll<vectors_per_round>(visit);
     if (first < count) unroll<vectors_per_round / 2>(visit);
-  }
-
-  template <class Other>
-  static double dot_with(int count, const double* a, Other other) {
-    std::array<Doubles, vectors_per_round> sums{};
-    for_each_vector(count, [&](Int64 i, int v) { sums[v] = fused(load<Doubles>(a + i), other(i), sums[v]); });
-    unroll<vectors_per_round / 2>([&](int v) { sums[v] += sums[v + vectors_per_round / 2]; });
-    unroll<vectors_per_round / 2 - 1>([&](int v) { sums[0] += sums[v + 1]; });
-    return sum_in_tree(sums[0]);
   }
 };
 

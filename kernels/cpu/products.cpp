@@ -3,16 +3,6 @@
 #include "kernels/cpu/simd.hpp"
 
 namespace qflip::cpu {
-namespace {
-
-// Calls visit(first, width) on groups of 8 columns, and then 4, 2 and 1, with `width` a compile-time constant.
-template <int Width = 8, class Visit>
-QFLIP_SHARED void for_each_group(int first, int columns, Visit visit) {
-  for (; first + Width <= columns; first += Width) visit(first, std::integral_constant<int, Width>{});
-  if constexpr (Width > 1) for_each_group<Width / 2>(first, columns, visit);
-}
-
-}  // namespace
 
 QFLIP_FLATTEN void multiply(const BasisBatch& basis, const FitStatus* status, Rows<double> weights,
                             Rows<double> product) {

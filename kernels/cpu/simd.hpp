@@ -76,6 +76,13 @@ QFLIP_SHARED void unroll(Body body) {
   }(std::make_integer_sequence<int, Count>{});
 }
 
+// Calls visit(first, width) on groups of 8 columns, and then 4, 2 and 1, with `width` a compile-time constant.
+template <int Width = 8, class Visit>
+QFLIP_SHARED void for_each_group(int first, int columns, Visit visit) {
+  for (; first + Width <= columns; first += Width) visit(first, std::integral_constant<int, Width>{});
+  if constexpr (Width > 1) for_each_group<Width / 2>(first, columns, visit);
+}
+
 // Lane i of the result is lane Source(i) of a followed by b.
 template <auto Source, class Vector>
 QFLIP_SHARED Vector shuffle(Vector a, Vector b) {
@@ -158,15 +165,15 @@ QFLIP_SHARED std::array<Vector, 2> exchange_blocks(Vector a, Vector b) {
 
 using Square = std::array<Floats, float_lanes>;
 
-template <int Block = 1>
-QFLIP_SHARED void transpose(Square& rows) {
-  unroll<float_lanes / 2>([&](int pair) {
+template <int Block = 1, class Vector, std::size_t Lanes>
+QFLIP_SHARED void transpose(std::array<Vector, Lanes>& rows) {
+  unroll<Lanes / 2>([&](int pair) {
     const int i = pair / Block * 2 * Block + pair % Block;
     const auto exchanged = exchange_blocks<Block>(rows[i], rows[i + Block]);
     rows[i] = exchanged[0];
     rows[i + Block] = exchanged[1];
   });
-  if constexpr (2 * Block < float_lanes) transpose<2 * Block>(rows);
+  if constexpr (2 * Block < int{Lanes}) transpose<2 * Block>(rows);
 }
 
 // Lane i of the result is the sum of the lanes of rows[i].

@@ -30,29 +30,37 @@ QFLIP_FLATTEN Uint64 count_across_parts(const std::uint8_t* digits, int length, 
   using Counters [[gnu::vector_size(smaller(vector_bytes, most_parts))]] = std::uint8_t;
   constexpr int vectors = most_parts / sizeof(Counters);
   constexpr int block_length = UINT8_MAX;
-  // Row x has ones in its first x bytes.
-  alignas(most_parts) static constexpr auto staircase = [] {
-    std::array<std::array<std::uint8_t, most_parts>, most_parts> steps{};
-    for (int x = 0; x < most_parts; ++x) std::fill_n(steps[x].begin(), x, 1);
-    return steps;
+  using Sums [[gnu::vector_size(sizeof(Counters))]] = std::uint16_t;
+  using Row = std::array<std::uint8_t, most_parts>;
+  // For each digit: ones below it, and a mask of its own byte.
+  alignas(64) static constexpr auto masks = [] {
+    std::array<std::array<Row, 2>, most_parts> rows{};
+    for (int x = 0; x < most_parts; ++x) {
+      std::fill_n(rows[x][0].begin(), x, 1);
+      rows[x][1][x] = UINT8_MAX;
+    }
+    return rows;
   }();
 
   Uint64 inversions = 0;
   for (int first = 0; first < length; first += block_length) {
     const int size = smaller(block_length, length - first);
     std::array<Counters, vectors> counters{};
-    alignas(most_parts) std::array<std::uint8_t, most_parts> above{};
-    Uint32 within = 0;
-#pragma GCC unroll 5
+    // A digit's own counter is added to sums of 16 bits, and the high bytes once more on their own.
+    Sums both_bytes{};
+    Sums high_bytes{};
+#pragma GCC unroll 3
     for (int i = first; i < first + size; ++i) {
-      const std::size_t digit = digits[i];
-      within += above[digit];
+      const auto& [below, own] = masks[digits[i]];
       unroll<vectors>([&](int v) {
-        counters[v] += load<Counters>(&staircase[digit][v * sizeof(Counters)]);
-        store(&above[v * sizeof(Counters)], counters[v]);
+        const auto greater = std::bit_cast<Sums>(counters[v] & load<Counters>(&own[v * sizeof(Counters)]));
+        both_bytes += greater;
+        high_bytes += greater >> 8;
+        counters[v] += load<Counters>(&below[v * sizeof(Counters)]);
       });
     }
-    inversions += within;
+    inversions += sum_lanes<Uint32>(both_bytes - (high_bytes << 8) + high_bytes);
+    const auto above = std::bit_cast<Row>(counters);
     for (int digit = 0; digit < most_parts; ++digit) {
       const int at_least = digit == 0 ? size : above[digit - 1];
       inversions += static_cast<Uint64>(sizes[digit]) * static_cast<Uint64>(size - at_least);
@@ -75,12 +83,18 @@ template <class T>
 void scatter(const T* from, const std::uint8_t* digits, int length, const PartSizes& sizes, T* to) {
   std::array<T*, most_parts> next;
   for (int digit = 0; digit < most_parts; to += sizes[digit++]) next[digit] = to;
-#pragma GCC unroll 4
-  for (int i = 0; i < length; ++i) {
-    T* place = next[digits[i]]++;
-    *place = from[i];
-    __builtin_prefetch(place + 128 / sizeof(T), 1);
+  // Places are taken in groups, before any store whose address the next would have to wait for.
+  constexpr int group = 12;
+  int i = 0;
+  for (; i + group <= length; i += group) {
+    std::array<T*, group> places;
+    unroll<group>([&](int k) { places[k] = next[digits[i + k]]++; });
+    unroll<group>([&](int k) {
+      *places[k] = from[i + k];
+      __builtin_prefetch(places[k] + 128 / sizeof(T), 1);
+    });
   }
+  for (; i < length; ++i) *next[digits[i]]++ = from[i];
 }
 
 // Either sorts or only counts. Every step moves entries between two arrays, and `stays` says that a sort must end in
@@ -97,7 +111,7 @@ struct Ordering {
       return settle(here, spare, length, stays);
     }
     const bool fits = length <= most_in_network;
-    const int levels = fits ? INT32_MAX / network_size(length) : std::min(most_parts, length / 700);
+    const int levels = fits ? INT32_MAX / network_size(length) : std::min(most_parts, divide_up(length, 940));
     const Quantiser quantiser(here.keys, length, levels, by_bits);
     if (quantiser.all_equal()) {
       ties += pairs_among(length);

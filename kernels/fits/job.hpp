@@ -18,7 +18,7 @@ inline constexpr int track_axes = 4;
 // On a track, a Gaussian's shape is the product of a factor for each axis, and an axis has few levels to be centred on.
 // Elsewhere it is centred on a state, and belongs to one action.
 struct Centre {
-  std::array<int, track_axes> factors;
+  std::array<int, track_axes> levels;  // counted from the axis's lowest
   int group;
   int state;
   int action;
@@ -38,6 +38,11 @@ struct FitJob {
   AlignedVector<double> targets;        // by table, then action
   AlignedVector<double> weights;        // by table
   std::vector<double> mixing;           // by action, then group
+  // On a track: the index of each axis's first factor and, if they are tabulated, the terms of ΦᵀWΦ.
+  std::array<int, track_axes> first_factor{};
+  std::array<int, track_axes> midpoint_steps{};
+  std::vector<double> midpoint_sums;  // by table, then each axis's sum of two levels
+  std::vector<double> separations;    // by axis, then the difference of two levels
 
   [[nodiscard]] int stride() const { return round_up(rows, 8); }
 };

@@ -7,7 +7,10 @@ namespace qflip {
 
 class NormalEquations {
  public:
-  // `vectors` holds three of `stride` values, which is a multiple of 8.
+  static constexpr int block = 8;
+  static constexpr int vector_count = 2 + block;
+
+  // `vectors` holds that many of `stride` values, which is a multiple of 8.
   QFLIP_SHARED NormalEquations(double* matrix, double* vectors, int size, int stride)
       : rows_{matrix, stride},
         scales_(vectors),
@@ -26,25 +29,18 @@ class NormalEquations {
       team.for_each(stride_,
                     [&](int j) { rows_[i][j] = j >= i && j < size_ ? entry(i, j) * scales_[i] * scales_[j] : 0.0; });
     }
-    // Row k is L⁻¹ up to the diagonal and D·Lᵀ beyond it. Later rows take multiples of it, on both sides at once.
-    for (int k = 0; k < size_; ++k) {
-      team.sync();
-      const double pivot = rows_[k][k];
-      if (!(pivot > 0)) return INFINITY;
-      team.sync();
-      team.for_each(stride_, [&](int j) {
-        work_[j] = j == k ? 1.0 : rows_[k][j];
-        rows_[k][j] = j <= k ? work_[j] : 0.0;
-        if (j > k && j < size_) rows_[j][k] = 0;
-      });
-      if (team.leads()) pivots_[k] = pivot;
-      team.sync();
-      const double inverse = 1 / pivot;
-      for (int i = k + 1; i < size_; ++i) team.add_multiple(stride_, rows_[i], -work_[i] * inverse, work_);
+    // Row k is L⁻¹ up to the diagonal and D·Lᵀ beyond it. Later rows take multiples of it, on both sides at once, and
+    // of a block of such rows in one pass.
+    for (int first = 0; first < size_; first += block) {
+      const int end = smaller(first + block, size_);
+      for (int k = first; k < end; ++k) {
+        if (!take_pivot_row(team, k, end)) return INFINITY;
+      }
+      if (end < size_) eliminate_block(team, first);
     }
     team.sync();
     double trace = 0;
-    for (int i = 0; i < size_; ++i) trace += team.dot(stride_, rows_[i], rows_[i]) / pivots_[i];
+    for (int i = 0; i < size_; ++i) trace += team.dot(up_to(i), rows_[i], rows_[i]) / pivots_[i];
     return trace;
   }
 
@@ -57,9 +53,9 @@ class NormalEquations {
     });
     double sq_length = 0;
     for (int i = 0; i < size_; ++i) {
-      const double along = team.dot(stride_, rows_[i], gradient);
+      const double along = team.dot(up_to(i), rows_[i], gradient);
       sq_length += square(along) / pivots_[i];
-      team.add_multiple(stride_, work_, along / pivots_[i], rows_[i]);
+      team.add_multiple(up_to(i), work_, along / pivots_[i], rows_[i]);
     }
     team.for_each(size_, [&](int j) { solution[j] += work_[j] * scales_[j]; });
     team.sync();
@@ -67,6 +63,62 @@ class NormalEquations {
   }
 
  private:
+  static QFLIP_SHARED int up_to(int index) { return index / 8 * 8 + 8; }
+
+  // Moves row k to the work area, leaving its part of L⁻¹, and eliminates it from the rest of its block.
+  template <class Team>
+  QFLIP_KERNEL bool take_pivot_row(Team& team, int k, int end) const {
+    team.sync();
+    const double pivot = rows_[k][k];
+    if (!(pivot > 0)) return false;
+    team.sync();
+    double* whole = work_ + Int64{k % block} * stride_;
+    team.for_each(stride_, [=, row = rows_[k]](int j) {
+      const double value = j == k ? 1.0 : row[j];
+      whole[j] = value;
+      row[j] = j <= k ? value : 0.0;
+    });
+    if (team.leads()) pivots_[k] = pivot;
+    team.sync();
+    for (int i = k + 1; i < end; ++i) {
+      team.for_each(stride_, [=, row = rows_[i], factor = -whole[i] / pivot](int j) {
+        row[j] = multiply_add(factor, whole[j], j == k ? 0.0 : row[j]);
+      });
+    }
+    return true;
+  }
+
+  // A later row needs only the columns that hold L⁻¹ so far, and those from its own diagonal on.
+  template <class Team>
+  QFLIP_KERNEL void eliminate_block(Team& team, int first) const {
+    const int end = first + block;
+    const Rows<double> pivot_rows{work_, stride_};
+    std::array<double, block> inverses;
+    for (int b = 0; b < block; ++b) inverses[b] = -1 / pivots_[first + b];
+    team.sync();
+    team.for_each(block * block, [=](int k) {
+      if (k % block > k / block) pivot_rows[k / block][first + k % block] = 0;
+    });
+    team.for_each(size_ - end, [&](int i) {
+      for (int j = first; j < end; ++j) rows_[end + i][j] = 0;
+    });
+    team.sync();
+    for (int i = end; i < size_; ++i) {
+      std::array<double, block> factors;
+      for (int b = 0; b < block; ++b) factors[b] = pivot_rows[b][i] * inverses[b];
+      const auto update = [&](int from, int to) {
+        team.for_each((to - from) / block * block,
+                      [=, row = rows_[i] + from, source = Rows<double>{work_ + from, stride_}](int j) {
+                        double sum = row[j];
+                        for (int b = 0; b < block; ++b) sum = multiply_add(factors[b], source[b][j], sum);
+                        row[j] = sum;
+                      });
+      };
+      update(0, end);
+      update(i / block * block, stride_);
+    }
+  }
+
   Rows<double> rows_;
   double* scales_;
   double* pivots_;

@@ -10,13 +10,34 @@
 namespace qflip {
 
 template <class Backend>
-void multiply_factors(Backend& backend, WeightedBatch batch, Rows<const double> factors, Rows<Centre> centres) {
+void multiply_factors(Backend& backend, WeightedBatch batch, Rows<const double> factors,
+                      std::array<int, track_axes> first_factor, Rows<Centre> centres) {
   backend.launch({batch.problems, batch.stride, batch.columns}, [=] QFLIP_KERNEL(auto& team, int trial, int j) {
-    const std::array<int, track_axes> own = centres[trial][j].factors;
+    std::array<int, track_axes> own = centres[trial][j].levels;
+    for (int axis = 0; axis < track_axes; ++axis) own[axis] += first_factor[axis];
     team.for_each(batch.stride, [=, shape = batch.column(trial, j)](int row) {
       const double value =
           (factors[own[0]][row] * factors[own[1]][row]) * (factors[own[2]][row] * factors[own[3]][row]);
       shape[row] = value > 1e-148 ? value : 0.0;  // as gaussian_of does
+    });
+  });
+}
+
+template <class Backend>
+void look_up_grams(Backend& backend, WeightedBatch batch, Rows<const double> sums, std::array<int, track_axes> steps,
+                   Rows<const double> separations, Rows<Centre> centres, Rows<double> grams) {
+  backend.launch({batch.problems, batch.columns, batch.columns}, [=] QFLIP_KERNEL(auto& team, int trial, int i) {
+    const std::array<int, track_axes> own = centres[trial][i].levels;
+    const double* table = sums[batch.table_of(trial)];
+    double* row = grams[trial] + Int64{i} * batch.gram_stride() + i;
+    team.for_each(batch.columns - i, [=, others = centres[trial] + i](int k) {
+      double factor = 1;
+      int midpoint = 0;
+      for (int axis = 0; axis < track_axes; ++axis) {
+        factor *= separations[axis][std::abs(own[axis] - others[k].levels[axis])];
+        midpoint += (own[axis] + others[k].levels[axis]) * steps[axis];
+      }
+      row[k] = factor * table[midpoint];
     });
   });
 }
@@ -38,9 +59,11 @@ template <class Backend>
 void draw_normal_features(Backend& backend, WeightedBatch batch, Uint64 seed, Int64 first_trial) {
   backend.launch({batch.problems, batch.stride, batch.columns}, [=] QFLIP_KERNEL(auto& team, int trial, int j) {
     const RandomStream stream(seed, Purpose::features, first_trial + trial);
-    team.for_each_random(
-        stream, Int64{j} << 32, batch.stride,
-        [shape = batch.column(trial, j)](Int64 row, const RandomBlock& bits) { shape[row] = normal_doubles(bits)[0]; });
+    team.for_each_random(stream, Int64{j} << 32, round_up(batch.stride, random_tile),
+                         [shape = batch.column(trial, j), rows = batch.stride](Int64 row, const RandomBlock& bits) {
+                           const double normal = normal_doubles(bits)[0];
+                           if (row < rows) shape[row] = normal;
+                         });
   });
 }
 
@@ -51,7 +74,7 @@ struct FitView {
   Rows<const double> targets;
   Rows<Centre> centres;  // null for one group
   Rows<double> grams;
-  Rows<double> small_vectors;  // five, of the Gram matrix's stride
+  Rows<double> small_vectors;  // of the Gram matrix's stride
   Rows<double> by_group;
   Rows<double> fits;
   int* solved;
@@ -76,21 +99,33 @@ struct FactoredFeatures {
       team.for_each(batch.stride, [values = vectors[k]](int row) { values[row] = 0; });
   }
 
+  // target = Σ weight(k)·vectors[k], in one pass for a track's nine.
+  template <class Weight>
+  QFLIP_KERNEL void mix(double* target, Rows<double> vectors, Weight weight) const {
+    constexpr int on_a_track = 9;
+    if (view.actions == 1)
+      return team.for_each(batch.stride, [=, only = weight(0)](int row) { target[row] = only * vectors[0][row]; });
+    std::array<double, on_a_track> weights;
+    for (int k = 0; k < on_a_track; ++k) weights[k] = weight(k);
+    team.for_each(batch.stride, [=](int row) {
+      double sum = 0;
+      for (int k = 0; k < on_a_track; ++k) sum = multiply_add(weights[k], vectors[k][row], sum);
+      target[row] = sum;
+    });
+  }
+
   QFLIP_KERNEL void predict(const double* solution) const {
     clear(groups());
-    clear(fit());
     for (int j = 0; j < batch.columns; ++j)
       team.add_multiple(batch.stride, groups()[group(j)], solution[j], batch.column(trial, j));
-    for (int k = 0; k < view.actions * view.actions; ++k) {
-      team.add_multiple(batch.stride, fit()[k / view.actions], view.mixing[k], groups()[k % view.actions]);
-    }
+    for (int action = 0; action < view.actions; ++action)
+      mix(fit()[action], groups(), [&](int g) { return view.mixing[action * view.actions + g]; });
   }
 
   // Writes ΦᵀW(target − fit), and returns the squared length of the target. Destroys the fit.
   QFLIP_KERNEL double find_gradient(double* gradient) const {
     const double* weights = batch.weights[batch.table_of(trial)];
     double sq_target = 0;
-    clear(groups());
     for (int action = 0; action < view.actions; ++action) {
       const double* target = view.targets[batch.table_of(trial)] + Int64{action} * batch.stride;
       double* residual = fit()[action];
@@ -98,9 +133,9 @@ struct FactoredFeatures {
         residual[row] = weights[row] * (target[row] - residual[row]);
         return weights[row] * square(target[row]);
       });
-      for (int g = 0; g < view.actions; ++g)
-        team.add_multiple(batch.stride, groups()[g], view.mixing[action * view.actions + g], residual);
     }
+    for (int g = 0; g < view.actions; ++g)
+      mix(groups()[g], fit(), [&](int action) { return view.mixing[action * view.actions + g]; });
     for (int j = 0; j < batch.columns; ++j) {
       const double sum = team.dot(batch.stride, batch.column(trial, j), groups()[group(j)]);
       if (team.leads()) gradient[j] = sum;
@@ -146,6 +181,9 @@ class FitPipeline final : public FitEngine {
         job_(job),
         memory_(dry_run),
         factors_{memory_.share(backend, job.factors), job.stride()},
+        midpoint_sums_{memory_.share(backend, job.midpoint_sums),
+                       std::ssize(job.midpoint_sums) / larger(job.tables, 1)},
+        separations_{memory_.share(backend, job.separations), std::ssize(job.separations) / track_axes},
         ids_(memory_.share(backend, job.ids)),
         batch_{memory_.template rows<double>(capacity, Int64{job.stride()} * job.columns),
                {memory_.share(backend, job.weights), job.stride()},
@@ -167,7 +205,7 @@ class FitPipeline final : public FitEngine {
              {memory_.share(backend, job.targets), table_size},
              memory_.template rows<Centre>(capacity, job.gaussians ? job.columns : 0),
              memory_.template rows<double>(capacity, square<Int64>(batch_.gram_stride())),
-             memory_.template rows<double>(capacity, 5 * Int64{batch_.gram_stride()}),
+             memory_.template rows<double>(capacity, (2 + NormalEquations::vector_count) * Int64{batch_.gram_stride()}),
              memory_.template rows<double>(capacity, table_size),
              memory_.template rows<double>(capacity, table_size),
              memory_.template array<int>(capacity)};
@@ -185,9 +223,13 @@ class FitPipeline final : public FitEngine {
     } else if (job_.factors.empty()) {
       draw_gaussians(backend_, batch_, ids_, job_.width, view_.centres);
     } else {
-      multiply_factors(backend_, batch_, factors_, view_.centres);
+      multiply_factors(backend_, batch_, factors_, job_.first_factor, view_.centres);
     }
-    gram_.form(batch_, view_.grams);
+    if (job_.midpoint_sums.empty()) {
+      gram_.form(batch_, view_.grams);
+    } else {
+      look_up_grams(backend_, batch_, midpoint_sums_, job_.midpoint_steps, separations_, view_.centres, view_.grams);
+    }
     solve_fits(backend_, batch_, view_);
     return {to_host(backend_, view_.fits.data, trials * view_.fits.stride), to_host(backend_, view_.solved, trials)};
   }
@@ -197,6 +239,8 @@ class FitPipeline final : public FitEngine {
   const FitJob& job_;
   Memory<Backend> memory_;
   Rows<const double> factors_;
+  Rows<const double> midpoint_sums_;
+  Rows<const double> separations_;
   const std::array<int, 2>* ids_;
   WeightedBatch batch_;
   typename Backend::WeightedGram gram_;

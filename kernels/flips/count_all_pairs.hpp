@@ -52,8 +52,8 @@ void bin_all_pairs(Backend& backend, Comparison values, int bins, Rows<BinOutcom
         const double ratio = scaled_ratio(smaller(q[i], q[j]), larger(q[i], q[j]), bins);
         const double rise = q[j] - q[i];
         const double fall = fit[i] - fit[j];
-        const bool flipped = (smaller(rise, fall) > width) | (larger(rise, fall) < -width);
-        return static_cast<int>(smaller(ratio, last_bin)) * 2 + static_cast<int>(flipped ? 1.0 : 0.0);
+        const bool flipped = larger(smaller(rise, fall), -larger(rise, fall)) > width;
+        return static_cast<int>(2 * std::floor(smaller(ratio, last_bin)) + (flipped ? 1.0 : 0.0));
       });
     }
     team.sync();

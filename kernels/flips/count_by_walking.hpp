@@ -7,31 +7,58 @@
 
 namespace qflip {
 
-// A set of ranks: a bitmap, and a Fenwick tree over its words.
+// A set of ranks: a bitmap, and over its words a tree whose nodes count the members before each of their children.
+// Every path has the same length, so nothing branches on the data.
+template <int Fanout>
 class RankSet {
  public:
-  static QFLIP_SHARED int storage(int n) { return 2 * (n / 64 + 1); }
+  // In 64-bit words. The tree has fewer than 2·words + 32·Fanout counters.
+  static QFLIP_SHARED int storage(int n) { return 2 * (n / 64 + 1) + 16 * Fanout; }
 
-  QFLIP_SHARED RankSet(Uint64* workspace, int n) : words_(n / 64 + 1), bits_(workspace), tree_(workspace + words_) {
-    for (int i = 0; i < storage(n); ++i) workspace[i] = 0;
+  QFLIP_SHARED RankSet(Uint64* workspace, int n)
+      : words_(n / 64 + 1), bits_(workspace), tree_(reinterpret_cast<Uint32*>(workspace + words_)) {
+    for (Uint32 i = 0; i < words_; ++i) bits_[i] = 0;
+    Uint32 counters = 0;
+    for_each_level(0, [&](Uint32 first, Uint32, Uint32 nodes) { counters = first + nodes * Fanout; });
+    for (Uint32 i = 0; i < counters; ++i) tree_[i] = 0;
   }
 
   QFLIP_SHARED void insert(Uint32 rank) {
     bits_[rank / 64] |= Uint64{1} << (rank % 64);
-    for (int node = static_cast<int>(rank / 64) + 1; node < words_; node += node & -node) ++tree_[node];
+    for_each_level(rank, [&](Uint32 first, Uint32 child, Uint32) {
+      Uint32* node = tree_ + first + child / Fanout * Fanout;
+      const int own = static_cast<int>(child % Fanout);
+#ifndef __CUDACC__
+#pragma omp simd
+#endif
+      for (int k = 0; k < Fanout; ++k) node[k] += k > own ? 1 : 0;
+    });
   }
 
   [[nodiscard]] QFLIP_SHARED Uint64 count_below(Uint32 rank) const {
     Uint64 count = count_bits(bits_[rank / 64] & ((Uint64{1} << (rank % 64)) - 1));
-    for (int node = static_cast<int>(rank / 64); node > 0; node &= node - 1) count += tree_[node];
+    for_each_level(rank, [&](Uint32 first, Uint32 child, Uint32) { count += tree_[first + child]; });
     return count;
   }
 
  private:
-  int words_;
+  // Calls visit(the level's first counter, the child that holds the rank, the level's nodes).
+  template <class Visit>
+  QFLIP_SHARED void for_each_level(Uint32 rank, Visit visit) const {
+    for (Uint32 size = words_, first = 0, child = rank / 64; size > 1; first += size * Fanout, child /= Fanout) {
+      size = divide_up<Uint32>(size, Fanout);
+      visit(first, child, size);
+    }
+  }
+
+  Uint32 words_;
   Uint64* bits_;
-  Uint64* tree_;
+  Uint32* tree_;
 };
+
+// A CPU updates a whole node in a few instructions.
+template <class Backend>
+using RankSetOf = RankSet<Backend::runs_on_host ? 16 : 4>;
 
 // For each entry, where its fit stands among all the fits.
 struct FitRanks {
@@ -67,12 +94,12 @@ struct WalkCounts {
 };
 
 // Counts over the pairs i < j for which included(q[i], q[j]) holds.
-template <class Included>
+template <class Set, class Included>
 QFLIP_SHARED WalkCounts walk_pairs(const Comparison& values, const FitRanks& ranks, int trial, Uint64* workspace,
                                    Included included) {
   const double* q = values.q[trial];
   const double width = values.tie_width[trial];
-  RankSet partners(workspace, values.n);
+  Set partners(workspace, values.n);
   WalkCounts counts;
   int paired = 0;
   int ordered = 0;
@@ -91,7 +118,8 @@ template <class Backend>
 void count_by_walking(Backend& backend, Comparison values, FitRanks ranks, Rows<Uint64> workspaces) {
   backend.launch({values.trials, 1}, [=] QFLIP_KERNEL(auto& team, int trial, int) {
     if (!team.leads()) return;
-    const WalkCounts counts = walk_pairs(values, ranks, trial, workspaces[trial], [](double, double) { return true; });
+    const WalkCounts counts =
+        walk_pairs<RankSetOf<Backend>>(values, ranks, trial, workspaces[trial], [](double, double) { return true; });
     values.outcomes[trial].flips = counts.flips;
     values.outcomes[trial].tied = counts.tied;
   });
@@ -105,11 +133,11 @@ void bin_by_walking(Backend& backend, Comparison values, FitRanks ranks, int wal
   backend.launch({values.trials, walkers}, [=] QFLIP_KERNEL(auto& team, int trial, int) {
     BinOutcome* counts = histogram[trial];
     team.for_each(walkers, [&](int walker) {
-      Uint64* workspace = workspaces[trial] + Int64{walker} * RankSet::storage(values.n);
+      Uint64* workspace = workspaces[trial] + Int64{walker} * RankSetOf<Backend>::storage(values.n);
       for (int bin = walker; bin < bins; bin += walkers) {
-        const WalkCounts below_edge = walk_pairs(values, ranks, trial, workspace, [&](double low, double high) {
-          return bin == bins - 1 || scaled_ratio(low, high, bins) < bin + 1;
-        });
+        const WalkCounts below_edge = walk_pairs<RankSetOf<Backend>>(
+            values, ranks, trial, workspace,
+            [&](double low, double high) { return bin == bins - 1 || scaled_ratio(low, high, bins) < bin + 1; });
         counts[bin] = {below_edge.pairs, below_edge.flips};
       }
     });

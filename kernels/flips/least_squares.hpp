@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "kernels/flips/draw.hpp"
 #include "kernels/flips/refine.hpp"
@@ -68,42 +70,68 @@ class LeastSquares {
               .gradient = memory.template rows<float>(capacity, padded_d),
               .solved = memory.template rows<float>(capacity, padded_d),
               .direction = memory.template rows<double>(capacity, padded_d)};
+    if (job.dimensions.size() > 1) first_gradient_ = memory.template rows<float>(capacity, padded_d);
+    if constexpr (Backend::runs_on_host) {
+      if (!model_.discrete() && Backend::SmallSolver::suits(job.n, basis_.columns))
+        small_solver_.emplace(memory, job.n, basis_.columns, capacity);
+    }
   }
 
   void prepare(TrialBatch batch) {
     basis_.problems = batch.trials;
     draw_basis(backend_, batch, model_, basis_);
+    knows_first_gradient_ = false;
+    if constexpr (Backend::runs_on_host) {
+      if (small_solver_) return small_solver_->factor(basis_);
+    }
     cholesky_.factor(basis_, conditioning_.shift(), factor_failed_);
   }
 
   void project(int d, Rows<double> q, const double* sq_norm, Rows<double> fit, TrialOutcome* outcomes) {
     BasisBatch basis = basis_;
     basis.columns = d;
-    start_refinement(backend_, basis, state_, factor_failed_, q, fit);
-    if (model_.discrete()) probe_for_singularity(basis);
-
-    // A step costs 1/d of a stable solve, so a wide basis may take many before that is the cheaper way.
-    const int most_steps = smaller(12 + d / 4, 300);
-    std::array<Uint64, status_count> counts{};
-    for (int steps = 0;; ++steps) {
-      backend_.multiply_transposed(basis, state_.status, state_.residual, state_.gradient);
-      cholesky_.solve(basis, state_.status, state_.gradient, state_.solved);
-      backend_.zero(state_.counts, status_count);
-      choose_direction(backend_, basis, state_, sq_norm, conditioning_.tolerance(d), steps == most_steps);
-      backend_.download(state_.counts, status_count, counts.data());
-      if (counts[static_cast<int>(FitStatus::active)] == 0) break;
-      backend_.multiply(basis, state_.status, state_.direction, state_.step);
-      advance_fit(backend_, basis, state_, q, fit);
-    }
-    if (counts[static_cast<int>(FitStatus::needs_stable_solver)] > 0) {
+    if (project_quickly(basis, q, sq_norm, fit))
       fit_stably(backend_, basis, state_.status, q, fit, stable_slots_, stable_workspaces_, outcomes);
-    }
   }
 
   [[nodiscard]] BasisBatch basis() const { return basis_; }
 
  private:
   static constexpr int status_count = 3;
+
+  // Returns whether any trial needs the stable solver.
+  bool project_quickly(BasisBatch basis, Rows<double> q, const double* sq_norm, Rows<double> fit) {
+    if constexpr (Backend::runs_on_host) {
+      if (small_solver_) return small_solver_->project(basis, q, fit, state_.status);
+    }
+    const int d = basis.columns;
+    start_refinement(backend_, basis, state_, factor_failed_, q, fit);
+    // Every cell starts from the leading part of the same Gᵀq.
+    const bool shares_gradient = first_gradient_.data != nullptr;
+    if (shares_gradient && !std::exchange(knows_first_gradient_, true))
+      backend_.multiply_transposed(basis_, state_.status, state_.residual, first_gradient_);
+    if (model_.discrete()) probe_for_singularity(basis);
+
+    // A step costs 1/d of a stable solve, so a wide basis may take many before that is the cheaper way.
+    const int most_steps = smaller(12 + d / 4, 300);
+    std::array<Uint64, status_count> counts{};
+    for (int steps = 0;; ++steps) {
+      Refinement now = state_;
+      if (steps == 0 && shares_gradient) {
+        now.gradient = first_gradient_;
+      } else {
+        backend_.multiply_transposed(basis, now.status, now.residual, now.gradient);
+      }
+      cholesky_.solve(basis, now.status, now.gradient, now.solved);
+      backend_.zero(now.counts, status_count);
+      choose_direction(backend_, basis, now, sq_norm, conditioning_.tolerance(d), steps == most_steps);
+      backend_.download(now.counts, status_count, counts.data());
+      if (counts[static_cast<int>(FitStatus::active)] == 0) break;
+      backend_.multiply(basis, now.status, now.direction, now.step);
+      advance_fit(backend_, basis, now, q, fit);
+    }
+    return counts[static_cast<int>(FitStatus::needs_stable_solver)] > 0;
+  }
 
   void probe_for_singularity(BasisBatch basis) {
     start_singularity_probe(backend_, basis, state_);
@@ -122,6 +150,9 @@ class LeastSquares {
   int stable_slots_;
   Rows<double> stable_workspaces_;
   Refinement state_{};
+  Rows<float> first_gradient_;
+  bool knows_first_gradient_ = false;
+  std::optional<typename Backend::SmallSolver> small_solver_;
 };
 
 }  // namespace qflip

@@ -21,8 +21,8 @@ class PairCounter {
         n_(job.n),
         bins_(job.model.ratio_bins),
         wide_ties_(job.model.discrete()),
-        // A walk costs about as much for each entry as 20 comparisons.
-        walks_bins_(bins_ > 0 && sorts_q(n_) && n_ > 40 * bins_),
+        // A walk costs about as much for each entry as 15 comparisons.
+        walks_bins_(bins_ > 0 && sorts_q(n_) && n_ > 30 * bins_),
         walkers_(walks_bins_ ? smaller(bins_, Backend::walkers_per_trial) : 1) {
     if (!sorts_q(n_)) return;
     sorter_.emplace(backend, memory, n_, stride, capacity);
@@ -31,7 +31,7 @@ class PairCounter {
     fit_ties_ = memory.template array<Uint64>(capacity);
     if (wide_ties_) first_tied_ = memory.template rows<Uint32>(capacity, stride);
     if (wide_ties_ || walks_bins_) {
-      walk_workspaces_ = memory.template rows<Uint64>(capacity, Int64{walkers_} * RankSet::storage(n_));
+      walk_workspaces_ = memory.template rows<Uint64>(capacity, Int64{walkers_} * RankSetOf<Backend>::storage(n_));
     }
   }
 
@@ -45,6 +45,9 @@ class PairCounter {
   // Destroys the fit.
   void count(Comparison values, Rows<BinOutcome> histogram) {
     if (bins_ > 0 && !walks_bins_) bin_all_pairs(backend_, values, bins_, histogram);
+    if constexpr (Backend::runs_on_host) {
+      if (!sorter_ && !wide_ties_ && Backend::count_pairs_in_lanes(values)) return;
+    }
     if (!sorter_) return count_all_pairs(backend_, values);
 
     if constexpr (Backend::runs_on_host) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/learn/descent.hpp"
-#include "kernels/learn/minimum.hpp"
 
 namespace qflip {
 
@@ -10,12 +9,8 @@ template <class Team, class Model>
 class Control {
  public:
   static constexpr bool reports_returns = true;
-  static constexpr bool has_plain_form = std::is_same_v<Model, TabularModel>;
 
-  QFLIP_KERNEL Control(Learner<Team>& learner, const Model& model)
-      : learner_(learner),
-        descent_(learner, model),
-        explore_below_(static_cast<Uint64>(learner.job.rules.epsilon * 0x1p32)) {}
+  QFLIP_KERNEL Control(Learner<Team>& learner, const Model& model) : learner_(learner), descent_(learner, model) {}
 
   QFLIP_KERNEL int act(const RandomBlock& bits) {
     const bool chosen = learner_.job.algorithm == Algorithm::sarsa && learner_.now.chosen_pair >= 0;
@@ -39,10 +34,9 @@ class Control {
     if (continues && job.algorithm == Algorithm::residual_q) {
       const int greedy =
           greedy_pair(transition.next, RandomStream(job.rules.seed, Purpose::lookahead, learner_.agent)[now.steps][0]);
-      change_value(transition.next, greedy,
-                   [&] { descent_.along_gradient(site_of(transition.next, greedy), -job.rules.gamma * error); });
+      descent_.along_gradient(site_of(transition.next, greedy), -job.rules.gamma * error);
     }
-    change_value(now.state, pair, [&] { descent_.along_trace(site, error); });
+    descent_.along_trace(site, error);
     descent_.count_visit(site);
     return error;
   }
@@ -54,9 +48,11 @@ class Control {
     if (now.temperature_share > 1e-200) now.temperature_share *= learner_.job.rules.temperature_decay;
   }
 
+  QFLIP_KERNEL void pause() { descent_.settle(); }
+
  private:
   [[nodiscard]] QFLIP_KERNEL Site site_of(int state, int pair) const {
-    if (std::is_same_v<Model, TabularModel> || !learner_.job.copies_by_action) return {pair};
+    if (std::is_same_v<Model, TabularModel> || learner_.job.features.copies == 0) return {pair};
     return {state, learner_.job.world.action[pair]};
   }
 
@@ -69,33 +65,7 @@ class Control {
     }
   }
 
-  [[nodiscard]] QFLIP_KERNEL bool keeps_minima() const {
-    return std::is_same_v<Model, TabularModel> && learner_.job.layout.minima < learner_.job.layout.work;
-  }
-
-  // Stored as two doubles, like all else in a learner's arrays.
-  [[nodiscard]] QFLIP_KERNEL double* stored_minimum(int state) const {
-    return learner_.arrays + learner_.job.layout.minima + 2 * Int64{state};
-  }
-
-  [[nodiscard]] QFLIP_KERNEL Minimum minimum_at(int state) const {
-    return {stored_minimum(state)[0], std::bit_cast<Uint64>(stored_minimum(state)[1])};
-  }
-
-  // The other actions are searched first, since that need not wait for the new value.
-  template <class Change>
-  QFLIP_KERNEL void change_value(int state, int pair, Change change) const {
-    if (!keeps_minima()) return change();
-    const int* first = learner_.job.world.first_pair + state;
-    const Minimum rest = Team::minimum_without(pair - first[0], learner_.arrays + first[0], first[1] - first[0]);
-    change();
-    const Minimum all = rest.with(pair - first[0], learner_.arrays[pair]);
-    stored_minimum(state)[0] = all.value;
-    stored_minimum(state)[1] = std::bit_cast<double>(all.others);
-  }
-
   [[nodiscard]] QFLIP_KERNEL double least_value(int state) const {
-    if (keeps_minima()) return minimum_at(state).value;
     double least = INFINITY;
     for_each_action(state, [&](int, double value) { least = smaller(least, value); });
     return least;
@@ -142,14 +112,14 @@ class Control {
   [[nodiscard]] QFLIP_KERNEL int choose(int state, const RandomBlock& bits) const {
     if (learner_.job.rules.boltzmann) return boltzmann_pair(state, bits[action_word]);
     const int* first = learner_.job.world.first_pair + state;
-    if (bits[explore_word] < explore_below_) return first[0] + pick_below(first[1] - first[0], bits[action_word]);
-    if (keeps_minima()) return first[0] + minimum_at(state).pick(first[1] - first[0], bits[action_word]);
+    if (bits[explore_word] < learner_.job.rules.explore_below())
+      return first[0] + pick_below(first[1] - first[0], bits[action_word]);
+
     return greedy_pair(state, bits[action_word]);
   }
 
   Learner<Team>& learner_;
   Descent<Team, Model> descent_;
-  Uint64 explore_below_;
 };
 
 }  // namespace qflip

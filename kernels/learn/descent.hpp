@@ -20,9 +20,9 @@ class TracedRows {
   // How many more calls of age() the row will last; 0 if it is not listed.
   [[nodiscard]] QFLIP_SHARED int& life(int row) const { return memory_[1 + Int64{rows_} + row]; }
 
-  QFLIP_SHARED void touch(int row) const {
+  QFLIP_SHARED void touch(int row, int lifetime) const {
     if (life(row) == 0) (*this)[count()++] = row;
-    life(row) = 2;
+    life(row) = lifetime;
   }
 
   QFLIP_SHARED void age(int by) const {
@@ -41,6 +41,8 @@ class TracedRows {
   int rows_;
 };
 
+// On sparse features a trace is lazy, so that a step costs its own features and not all those of the trace. The arrays
+// then hold z̃ and u, where z = fade·z̃ and w = u + owed·z̃ (after Wiering and Schmidhuber, 1998).
 template <class Team, class Model>
 class Descent {
  public:
@@ -48,7 +50,8 @@ class Descent {
       : learner_(learner),
         model_(model),
         traced_(learner.job.traced_rows[learner.index], learner.job.shape.rows),
-        trace_decay_(learner.setting.lambda == 0 ? 0.0 : learner.job.rules.gamma * learner.setting.lambda) {
+        trace_decay_(learner.setting.lambda == 0 ? 0.0 : learner.job.rules.gamma * learner.setting.lambda),
+        lazy_(trace_decay_ > 0 && !learner.job.rules.average && !by_visit()) {
     // A trace is dropped once it has fallen below 2⁻⁴⁰ of what was added to it.
     if (trace_decay_ > 0 && trace_decay_ < 1) {
       const double steps = 1 - 28 / portable_log(trace_decay_);
@@ -59,7 +62,8 @@ class Descent {
   }
 
   [[nodiscard]] QFLIP_KERNEL double value(Site site) const {
-    return model_.value(learner_.team, site, learner_.arrays);
+    const double stored = model_.value(learner_.team, site, learner_.arrays);
+    return lazy() ? stored + owed_ * model_.value(learner_.team, site, trace_of(0)) : stored;
   }
 
   // cost + γ·V(next) − V(state). A network is left evaluated at `state`.
@@ -81,12 +85,13 @@ class Descent {
   }
 
   // z += ∇V(site), w += step·amount·z, z ← γλz
-  QFLIP_KERNEL void along_trace(Site site, double amount) const {
+  QFLIP_KERNEL void along_trace(Site site, double amount) {
     if (trace_decay_ == 0) return along_gradient(site, amount);
+    if (lazy()) return along_lazy_trace(site, amount);
     Team& team = learner_.team;
     model_.gradient(site, [&](int row, auto derivative) {
       add(trace_of(row), 1, derivative);
-      if (Model::sparse && team.leads()) traced_.touch(row);
+      if (Model::sparse && team.leads()) traced_.touch(row, 2);
     });
     const double scaled = amount * shared_step();
     for_each_traced_row([&](int row) {
@@ -102,22 +107,49 @@ class Descent {
       ++learner_.arrays[learner_.job.layout.visits + site.row];
   }
 
-  QFLIP_KERNEL void clear_trace() const {
+  QFLIP_KERNEL void clear_trace() {
+    if (lazy()) return settle(lazy_lifetime);
     if (trace_decay_ > 0) age_traces(2);
   }
 
+  // Makes the arrays hold z and w themselves.
+  QFLIP_KERNEL void settle(int ageing = 0) {
+    if (!lazy()) return;
+    for_each_traced_row([&, owed = owed_, fade = fade_](int row) {
+      double& trace = *trace_of(row);
+      learner_.arrays[row] += owed * trace;
+      trace *= traced_.life(row) > ageing ? fade : 0.0;
+    });
+    traced_.age(ageing);
+    owed_ = 0;
+    fade_ = 1;
+  }
+
  private:
+  // u and owed·z̃ cancel by 1/fade, so it is settled at 2⁻⁸. Five whole such falls make 2⁻⁴⁰.
+  static constexpr double least_fade = 0x1p-8;
+  static constexpr int lazy_lifetime = 6;
+
+  [[nodiscard]] QFLIP_KERNEL bool lazy() const { return std::is_base_of_v<SoloModel, Model> && lazy_; }
+
+  QFLIP_KERNEL void along_lazy_trace(Site site, double amount) {
+    model_.gradient(site, [&, owed = owed_, unit = 1 / fade_](int row, auto derivative) {
+      const double added = derivative(0) * unit;
+      *trace_of(row) += added;
+      learner_.arrays[row] -= owed * added;
+      traced_.touch(row, lazy_lifetime);
+    });
+    owed_ += amount * shared_step() * fade_;
+    fade_ *= trace_decay_;
+    if (fade_ < least_fade) settle(1);
+  }
   [[nodiscard]] QFLIP_KERNEL bool by_visit() const {
     return std::is_same_v<Model, TabularModel> && learner_.job.rules.alpha_decay > 0;
   }
 
-  [[nodiscard]] QFLIP_KERNEL double decay_after(double count) const {
-    return learner_.job.rules.alpha_decay / (learner_.job.rules.alpha_decay + count);
-  }
-
   [[nodiscard]] QFLIP_KERNEL double shared_step() const {
     if (learner_.job.rules.alpha_decay == 0 || by_visit()) return learner_.setting.alpha;
-    return learner_.setting.alpha * decay_after(static_cast<double>(learner_.now.steps));
+    return learner_.setting.alpha * step_decay(learner_.job.rules, static_cast<double>(learner_.now.steps));
   }
 
   [[nodiscard]] QFLIP_KERNEL double* trace_of(int row) const {
@@ -136,7 +168,7 @@ class Descent {
 
   template <class Direction>
   QFLIP_KERNEL void move(int row, double amount, Direction direction) const {
-    if (by_visit()) amount *= decay_after(learner_.arrays[learner_.job.layout.visits + row]);
+    if (by_visit()) amount *= step_decay(learner_.job.rules, learner_.arrays[learner_.job.layout.visits + row]);
     double* weights = learner_.arrays + Int64{row} * model_.width();
     add(weights, amount, direction);
     if (learner_.job.rules.average)
@@ -167,7 +199,10 @@ class Descent {
   Model model_;
   TracedRows traced_;
   double trace_decay_;
+  bool lazy_;
   Int64 ageing_mask_ = 1;
+  double fade_ = 1;
+  double owed_ = 0;
 };
 
 }  // namespace qflip

@@ -24,6 +24,8 @@ struct AliasSlot {
   Uint32 threshold;  // outcome 0 is taken below this
   std::array<int, 2> next;
   std::array<double, 2> cost;
+
+  bool operator==(const AliasSlot&) const = default;
 };
 
 // A distribution over (next, cost). An outcome that is by far the likeliest is tested for first, because a processor
@@ -40,9 +42,10 @@ struct Outcomes {
 // Next state `states` ends the episode, and `states + 1` stands for a fresh draw from the start distribution.
 struct Dynamics {
   int states = 0;
-  std::vector<int> starts;  // equally likely
-  int most_actions = 0;     // for control: of any one state
-  int iid_row = 0;          // μ, if transitions are sampled independently
+  std::vector<int> starts;     // equally likely
+  int most_actions = 0;        // for control: of any one state
+  bool skips_actions = false;  // for control: some state's actions are not 0, 1, 2…
+  int iid_row = 0;             // μ, if transitions are sampled independently
   std::vector<Outcomes> rows;
   std::vector<AliasSlot> slots;
   std::vector<int> first_pair;  // for control: each state's pairs
@@ -105,6 +108,9 @@ struct LearnerRules {
   int replay_size = 0;
   int hidden = 0;
   double input_scale = 1;  // of a network's first weights
+
+  // A random word below this explores.
+  [[nodiscard]] QFLIP_SHARED Uint64 explore_below() const { return static_cast<Int64>(epsilon * 0x1p32); }
 };
 
 struct LearnJob {
@@ -165,16 +171,17 @@ struct WaveTallies {
 struct LearnerSnapshot {
   int setting;
   Int64 agent;
-  std::span<const double> weights;
-  std::span<const double> visits;  // by entry, at the last point, if they are counted
+  std::vector<double> weights;
+  std::vector<double> visits;  // by entry, at the last point, if they are counted
 };
 
 struct WaveObserver {
   std::function<void()> between_launches = [] {};  // may throw, to stop the wave
   std::function<void(int)> after_point = [](int) {};
-  // At a point, `watch` sees each learner that has not diverged and whose agent is below watched_agents(point).
+  // At a point, `watch` sees, a group at a time, each learner that has not diverged and whose agent is below
+  // watched_agents(point).
   std::function<Int64(int)> watched_agents = [](int) { return 0; };
-  std::function<void(int, const LearnerSnapshot&)> watch;
+  std::function<void(int, const std::vector<LearnerSnapshot>&)> watch;
 };
 
 class LearnEngine {

@@ -28,20 +28,6 @@ void start_learners(Backend& backend, LearnView job, Wave wave) {
   });
 }
 
-// TD(0) and Q-learning with no options are the common cases, and their steps are so short that testing for the options
-// would take a third of the time. They get a copy of the loop in which the compiler knows that those are off.
-QFLIP_SHARED bool is_plain(const LearnView& job, const LearnerSetting& setting) {
-  return (job.algorithm == Algorithm::td || job.algorithm == Algorithm::q) && setting.lambda == 0 &&
-         !job.rules.average && !job.rules.boltzmann && job.rules.replay == 0;
-}
-
-QFLIP_SHARED void spell_out_plain(LearnView& job, LearnerSetting& setting, bool controls) {
-  job.algorithm = controls ? Algorithm::q : Algorithm::td;
-  setting.lambda = 0;
-  job.rules.average = job.rules.boltzmann = false;
-  job.rules.replay = 0;
-}
-
 // Adds to `unfinished` the learners that ran out of budget before their clock read `target`.
 template <template <class, class> class Rule, bool Cooperative, class Backend, class Model>
 void advance_learners(Backend& backend, LearnView job, Model model, Wave wave, Int64 target, int budget,
@@ -50,28 +36,28 @@ void advance_learners(Backend& backend, LearnView job, Model model, Wave wave, I
                           job.layout.size};
   backend.template launch_resident<Cooperative>(grid, [=] QFLIP_KERNEL(auto& team, int index, double* fast) {
     using Team = std::remove_reference_t<decltype(team)>;
-    using OwnRule = Rule<Team, Model>;
+
     double* home = job.arrays[index];
     const auto copy = [&](const double* from, double* to) {
       team.sync();
       if (fast != nullptr) team.for_each(static_cast<int>(job.layout.size), [&](int i) { to[i] = from[i]; });
       team.sync();
     };
-    // It works on copies, which can stay in registers because no store to an array can alias them.
-    const auto advance = [&](LearnView view, LearnerSetting setting, bool plain) {
-      if (plain) spell_out_plain(view, setting, OwnRule::reports_returns);
-      Learner<Team> learner{
-          team, view, index, wave.agent_of(index), setting, fast != nullptr ? fast : home, view.states[index]};
-      copy(home, fast);
-      OwnRule rule(learner, with_workspace(model, learner.arrays + view.layout.work));
-      const bool more = live(learner, rule, target, budget);
-      copy(fast, home);
-      if (team.leads()) view.states[index] = learner.now;
-      if (team.leads() && more) team.add(unfinished, 1);
-    };
-    const LearnerSetting setting = job.settings[wave.setting_of(index)];
-    if (Backend::runs_on_host && OwnRule::has_plain_form && is_plain(job, setting)) return advance(job, setting, true);
-    advance(job, setting, false);
+    // It works on a copy, which can stay in registers because no store to an array can alias it.
+    const LearnView view = job;
+    Learner<Team> learner{team,
+                          view,
+                          index,
+                          wave.agent_of(index),
+                          view.settings[wave.setting_of(index)],
+                          fast != nullptr ? fast : home,
+                          view.states[index]};
+    copy(home, fast);
+    Rule<Team, Model> rule(learner, with_workspace(model, learner.arrays + view.layout.work));
+    const bool more = live(learner, rule, target, budget);
+    copy(fast, home);
+    if (team.leads()) view.states[index] = learner.now;
+    if (team.leads() && more) team.add(unfinished, 1);
   });
 }
 

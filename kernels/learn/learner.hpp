@@ -33,7 +33,7 @@ struct Layout {
   Int64 trace = 0;
   Int64 lag = 0;  // Σ t·Δwₜ, from which the mean of the iterates follows
   Int64 visits = 0;
-  Int64 minima = 0;
+
   Int64 work = 0;  // a network's activations, or LSTD's vectors and matrix
   Int64 size = 0;
 };
@@ -44,7 +44,7 @@ struct LearnView {
   LearnerRules rules;
   World world;
   FeatureView features;
-  bool copies_by_action;
+
   ParameterShape shape;
   Layout layout;
   const LearnerSetting* settings;
@@ -68,46 +68,78 @@ struct Learner {
   LearnerState now;
 };
 
+QFLIP_SHARED double step_decay(const LearnerRules& rules, double count) {
+  return rules.alpha_decay / (rules.alpha_decay + count);
+}
+
+// A reading of the clock, which counts steps or episodes.
+struct Goal {
+  Int64 steps;
+  Int64 episodes;
+
+  QFLIP_SHARED Goal(const LearnerRules& rules, Int64 reading)
+      : steps(rules.counts_steps ? reading : INT64_MAX), episodes(rules.counts_steps ? INT64_MAX : reading) {}
+
+  [[nodiscard]] QFLIP_SHARED bool is_ahead_of(const LearnerState& now) const {
+    return now.steps < steps && now.episodes < episodes && !now.diverged;
+  }
+  [[nodiscard]] QFLIP_SHARED Int64 pause_for(const LearnerState& now, int budget) const {
+    return smaller(steps, now.steps + budget);
+  }
+};
+
+// Moves a learner on, once it has corrected `error`. Returns false if it has diverged, or ended its last episode.
+// end_episode() gives the state that starts the next.
+template <bool ReportsReturns, class EndEpisode>
+QFLIP_KERNEL bool finish_step(const LearnView& job, Goal goal, LearnerState& now, double error, Transition transition,
+                              EndEpisode end_episode) {
+  if (!(std::abs(error) < 1e150)) [[unlikely]] {
+    now.diverged = true;
+    return false;
+  }
+  now.state = transition.next;
+  if constexpr (ReportsReturns) {
+    now.episode_cost += now.discount * transition.cost;
+    now.discount = larger(now.discount * job.rules.gamma, 1e-200);  // denormals are slow
+  }
+  ++now.steps;
+  // A cut is not an end: the rule has already bootstrapped from the next state.
+  if (++now.episode_steps < job.rules.max_episode_steps && transition.next != job.world.states) [[likely]]
+    return true;
+  now.state = end_episode();
+  ++now.finished_episodes;
+  now.finished_cost += now.episode_cost;
+  now.episode_steps = 0;
+  now.episode_cost = 0;
+  now.discount = 1;
+
+  return ++now.episodes < goal.episodes;
+}
+
 // Runs until the clock reads `target`, or for `budget` steps; returns whether there is more to do. A rule gives:
 //   act(bits)                       the row of the dynamics to draw from
 //   learn(row, transition, random)  the error that it corrected
 //   end_episode()
+//   pause()                         brings the weights up to date
 template <class Team, class Rule>
 QFLIP_KERNEL bool live(Learner<Team>& learner, Rule& rule, Int64 target, int budget) {
-  const LearnerRules& rules = learner.job.rules;
-  const World& world = learner.job.world;
+  const LearnView& job = learner.job;
   LearnerState& now = learner.now;
-  typename Team::RandomReader random(RandomStream(rules.seed, Purpose::experience, learner.agent));
-  const Int64 step_target = rules.counts_steps ? target : INT64_MAX;
-  const Int64 episode_target = rules.counts_steps ? INT64_MAX : target;
-  const auto unfinished = [&] { return now.steps < step_target && now.episodes < episode_target && !now.diverged; };
-  for (const Int64 pause = unfinished() ? smaller(step_target, now.steps + budget) : 0; now.steps < pause;) {
+  typename Team::RandomReader random(RandomStream(job.rules.seed, Purpose::experience, learner.agent));
+  const Goal goal(job.rules, target);
+  for (const Int64 pause = goal.is_ahead_of(now) ? goal.pause_for(now, budget) : 0; now.steps < pause;) {
     const RandomBlock bits = random[now.steps + 1];
     const int row = rule.act(bits);
-    const Transition transition = world.step(row, bits);
-    if (!(std::abs(rule.learn(row, transition, random)) < 1e150)) [[unlikely]] {
-      now.diverged = true;
-      break;
-    }
-    now.state = transition.next;
-    if constexpr (Rule::reports_returns) {
-      now.episode_cost += now.discount * transition.cost;
-      now.discount = larger(now.discount * rules.gamma, 1e-200);  // denormals are slow
-    }
-    ++now.steps;
-    // A cut is not an end: the rule has already bootstrapped from the next state.
-    if (++now.episode_steps < rules.max_episode_steps && transition.next != world.states) [[likely]]
-      continue;
-    rule.end_episode();
-    ++now.finished_episodes;
-    now.finished_cost += now.episode_cost;
-    now.episode_steps = 0;
-    now.episode_cost = 0;
-    now.discount = 1;
-    now.state = world.first_state(rules.iid, bits);
-    if (++now.episodes == episode_target) break;
+    const Transition transition = job.world.step(row, bits);
+    const double error = rule.learn(row, transition, random);
+    const auto end_episode = [&] {
+      rule.end_episode();
+      return job.world.first_state(job.rules.iid, bits);
+    };
+    if (!finish_step<Rule::reports_returns>(job, goal, now, error, transition, end_episode)) break;
   }
-  return unfinished();
+  rule.pause();
+  return goal.is_ahead_of(now);
 }
 
 }  // namespace qflip

@@ -25,7 +25,6 @@ template <class Team, class Model>
 class LeastSquaresTd {
  public:
   static constexpr bool reports_returns = false;
-  static constexpr bool has_plain_form = false;
 
   QFLIP_KERNEL LeastSquaresTd(Learner<Team>& learner, const Model& model)
       : learner_(learner),
@@ -63,6 +62,7 @@ class LeastSquaresTd {
   }
 
   QFLIP_KERNEL void end_episode() { scale_trace(0); }
+  QFLIP_KERNEL void pause() {}
 
  private:
   QFLIP_KERNEL void add(double* target, double factor, const double* source) const {

@@ -10,6 +10,8 @@ namespace qflip {
 struct FeatureView {
   int columns;
   int stride;
+  int copies;
+  int ones;  // if not 0, every row is this many ones
   const int* first_entry;
   const int* column;
   const double* values;
@@ -47,8 +49,13 @@ struct TabularModel : SoloModel {
   }
 };
 
+// The copies of one feature's weight are adjacent, since a step reads them all.
 struct SparseModel : SoloModel {
   FeatureView features;
+
+  [[nodiscard]] QFLIP_SHARED int place(Site site, int column) const {
+    return column * larger(features.copies, 1) + site.block;
+  }
 
   template <class Visit>
   QFLIP_KERNEL void for_each_feature(int row, Visit visit) const {
@@ -65,16 +72,14 @@ struct SparseModel : SoloModel {
 
   template <class Team>
   QFLIP_KERNEL double value(Team& /*team*/, Site site, const double* weights) const {
-    const double* block = weights + Int64{site.block} * features.stride;
     double sum = 0;
-    for_each_feature(site.row, [&](int j, double x) { sum += block[j] * x; });
+    for_each_feature(site.row, [&](int j, double x) { sum += weights[place(site, j)] * x; });
     return sum;
   }
 
   template <class Emit>
   QFLIP_KERNEL void gradient(Site site, Emit emit) const {
-    for_each_feature(site.row,
-                     [&](int j, double x) { emit(site.block * features.stride + j, [x](int) { return x; }); });
+    for_each_feature(site.row, [&](int j, double x) { emit(place(site, j), [x](int) { return x; }); });
   }
 };
 

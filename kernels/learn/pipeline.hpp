@@ -18,12 +18,31 @@ inline Layout lay_out_learner(const LearnJob& job) {
   Layout layout{.trace = size};
   layout.lag = layout.trace + (least_squares || keeps_traces(job) ? size : 0);
   layout.visits = layout.lag + (job.rules.average ? size : 0);
-  layout.minima = layout.visits + (job.rules.counts_visits ? size : 0);
-  const bool keeps_minima = learns_control(job.algorithm) && job.features.kind == FeatureKind::tabular &&
-                            !keeps_traces(job) && job.dynamics.most_actions <= Minimum::most_actions;
-  layout.work = layout.minima + (keeps_minima ? 2 * Int64{job.dynamics.states} : 0);
+  layout.work = layout.visits + (job.rules.counts_visits ? size : 0);
   layout.size = layout.work + (least_squares ? LeastSquaresArrays::storage(size) : 2 * Int64{job.rules.hidden});
   return layout;
+}
+
+inline int ones_in_each_row(const FeatureTable& features) {
+  if (features.kind != FeatureKind::sparse || std::ranges::any_of(features.values, [](double x) { return x != 1; }))
+    return 0;
+  const int ones = features.first_entry[1];
+  const auto differs = [ones](int first, int next) { return next - first != ones; };
+  return std::ranges::adjacent_find(features.first_entry, differs) == features.first_entry.end() ? ones : 0;
+}
+
+// The host takes copies one after another, and SparseModel keeps each feature's together.
+template <class T>
+std::vector<T> in_host_order(const FeatureTable& features, std::vector<T> parameters) {
+  if (features.kind != FeatureKind::sparse || features.copies == 0) return parameters;
+  std::vector<T> ordered;
+  ordered.reserve(parameters.size());
+  for (Int64 first = 0; first < std::ssize(parameters); first += Int64{features.copies} * features.columns) {
+    for (int copy = 0; copy < features.copies; ++copy) {
+      for (Int64 j = 0; j < features.columns; ++j) ordered.push_back(parameters[first + j * features.copies + copy]);
+    }
+  }
+  return ordered;
 }
 
 template <class Backend>
@@ -74,8 +93,9 @@ class LearnPipeline final : public LearnEngine {
       observer.after_point(point);
     }
     tally_weights(backend_, view_, wave, reported_, weight_tallies_);
-    return {to_host(backend_, point_tallies_, Int64{points} * wave.settings),
-            to_host(backend_, weight_tallies_.data, wave.settings * weight_tallies_.stride)};
+    return {
+        to_host(backend_, point_tallies_, Int64{points} * wave.settings),
+        in_host_order(job_.features, to_host(backend_, weight_tallies_.data, wave.settings * weight_tallies_.stride))};
   }
 
  private:
@@ -89,21 +109,22 @@ class LearnPipeline final : public LearnEngine {
     const FeatureTable& features = job_.features;
     const ParameterShape shape(job_);
     const Layout layout = lay_out_learner(job_);
+    const Int64 stride = round_up<Int64>(layout.size, feature_padding);
+    constexpr int read_past_end = 16;  // by SIMD loads of a state's actions
     const bool lists_traces = keeps_traces(job_) && features.kind != FeatureKind::dense;
     return {job_.algorithm,
             job_.rules,
             {dynamics.states, static_cast<int>(dynamics.starts.size()), share(dynamics.starts), dynamics.iid_row,
              share(dynamics.rows), share(dynamics.slots), share(dynamics.first_pair), share(dynamics.action)},
-            {features.columns, features.stride(), share(features.first_entry), share(features.column),
-             share(features.values)},
-            features.copies > 0,
+            {features.columns, features.stride(), features.copies, ones_in_each_row(features),
+             share(features.first_entry), share(features.column), share(features.values)},
             shape,
             layout,
             share(job_.settings),
             share(job_.true_values),
             share(job_.ridge),
             memory_.template array<LearnerState>(capacity_),
-            memory_.template rows<double>(capacity_, round_up<Int64>(layout.size, feature_padding)),
+            {memory_.template array<double>(capacity_ * stride + read_past_end), stride},
             memory_.template rows<int>(capacity_, lists_traces ? TracedRows::storage(shape.rows) : 0),
             memory_.template rows<StoredTransition>(capacity_, job_.rules.replay_size)};
   }
@@ -125,6 +146,9 @@ class LearnPipeline final : public LearnEngine {
   template <class Model>
   void advance(Model model, Wave wave, Int64 target) {
     const int budget = steps_per_launch(wave);
+    if constexpr (Backend::runs_on_host) {
+      if (Backend::advance_plain_learners(job_, view_, wave, target, budget, unfinished_)) return;
+    }
     if constexpr (!is_network<Model>) {
       if (learns_control(job_.algorithm)) {
         return advance_learners<Control, Model::cooperative>(backend_, view_, model, wave, target, budget, unfinished_);
@@ -169,13 +193,29 @@ class LearnPipeline final : public LearnEngine {
     if (watched <= wave.first_agent) return;
     const std::vector<LearnerReading> readings = to_host(backend_, readings_, wave.learners());
     const int size = view_.shape.size();
-    for (int learner = 0; learner < wave.learners(); ++learner) {
-      if (wave.agent_of(learner) >= watched || std::isnan(readings[learner].rmse)) continue;
-      const std::vector<double> weights = to_host(backend_, reported_[learner], size);
-      const bool with_visits = job_.rules.counts_visits && point + 1 == std::ssize(job_.points);
-      const std::vector<double> visits =
-          to_host(backend_, view_.arrays[learner] + view_.layout.visits, with_visits ? size : 0);
-      observer.watch(point, {wave.setting_of(learner), wave.agent_of(learner), weights, visits});
+    const Int64 stride = reported_.stride;
+    const bool with_visits = job_.rules.counts_visits && point + 1 == std::ssize(job_.points);
+    const int shown = static_cast<int>(smaller<Int64>(wave.agents, watched - wave.first_agent));
+    // A copy from a GPU costs a wait, so learners come in groups.
+    const int group = Backend::runs_on_host ? 1 : static_cast<int>(larger<Int64>(1, (1 << 22) / view_.arrays.stride));
+    for (int setting = 0; setting < wave.settings; ++setting) {
+      for (int done = 0; done < shown; done += group) {
+        const int first = setting * wave.agents + done;
+        const int count = smaller(group, shown - done);
+        const std::vector<double> weights = to_host(backend_, reported_[first], (count - 1) * stride + size);
+        const std::vector<double> visits = to_host(backend_, view_.arrays[first] + view_.layout.visits,
+                                                   with_visits ? (count - 1) * view_.arrays.stride + size : 0);
+        std::vector<LearnerSnapshot> snapshots;
+        for (int k = 0; k < count; ++k) {
+          if (std::isnan(readings[first + k].rmse)) continue;
+          const auto row = [&](const std::vector<double>& rows, Int64 step) {
+            return rows.empty() ? rows : std::vector(rows.begin() + k * step, rows.begin() + k * step + size);
+          };
+          snapshots.push_back({wave.setting_of(first + k), wave.agent_of(first + k),
+                               in_host_order(job_.features, row(weights, stride)), row(visits, view_.arrays.stride)});
+        }
+        observer.watch(point, snapshots);
+      }
     }
   }
 

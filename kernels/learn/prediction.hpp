@@ -9,7 +9,6 @@ template <class Team, class Model>
 class Prediction {
  public:
   static constexpr bool reports_returns = false;
-  static constexpr bool has_plain_form = !is_network<Model>;
 
   QFLIP_KERNEL Prediction(Learner<Team>& learner, const Model& model) : learner_(learner), descent_(learner, model) {}
 
@@ -38,6 +37,8 @@ class Prediction {
     descent_.clear_trace();
     learner_.now.mc_error_growth = INFINITY;
   }
+
+  QFLIP_KERNEL void pause() { descent_.settle(); }
 
  private:
   // Random numbers are addressed, so the rest of the episode can be read ahead, and need not be stored. Later returns

@@ -45,8 +45,8 @@ struct World {
 
   [[nodiscard]] QFLIP_SHARED Transition step(int row, const RandomBlock& bits) const {
     Transition transition = draw(row, bits[transition_word]);
-    const int start = first_state(false, bits);  // drawn regardless, which spares a branch
-    transition.next = transition.next > states ? start : transition.next;
+    // A restart is drawn regardless, and taken by a mask, since a branch on it would often be guessed wrong.
+    transition.next += (first_state(false, bits) - transition.next) & ((states - transition.next) >> 31);
     return transition;
   }
 

@@ -1,7 +1,7 @@
 // A team of many threads, each of which takes every size()-th index. `Thread` gives rank, size, sync, add and reduce.
 #pragma once
 
-#include "kernels/learn/minimum.hpp"
+#include "kernels/random/philox.hpp"
 
 namespace qflip {
 
@@ -31,10 +31,6 @@ struct StridedTeam : Thread {
     T largest = 0;
     for_each(count, [&](int i) { largest = larger(largest, term(i)); });
     return this->reduce(largest, [](T a, T b) { return larger(a, b); });
-  }
-
-  static QFLIP_KERNEL Minimum minimum_without(int left_out, const double* values, int count) {
-    return Minimum::without(left_out, values, count);
   }
 
   // These three take a multiple of 8 elements.

@@ -1,0 +1,13 @@
+// TD(0), Q-learning and SARSA(0) with no options. Their steps are short chains of dependent loads, so several learners
+// take each step in turns, and the processor overlaps them.
+#pragma once
+
+#include "kernels/learn/learner.hpp"
+
+namespace qflip::cpu {
+
+// As advance_learners does. Returns false, having done nothing, if the wave's learners are not plain.
+bool advance_plain_learners(const LearnJob& job, const LearnView& view, Wave wave, Int64 target, int budget,
+                            Uint64* unfinished);
+
+}  // namespace qflip::cpu
