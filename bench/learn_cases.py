@@ -60,7 +60,7 @@ def learn_command(learner: Learner, steps: int, track: Racetrack, folder: Path) 
     if features is None:
         features = str(folder / "dense.npy")
         np.save(features, dense_features(track)[np.lexsort(track.cars.T[::-1])])  # in qflip's order of states
-    options = "--policy random" if learner.algo == "td" else f"--epsilon {EPSILON}"
+    options = "--policy random" if learner.algo == "td" else f"--epsilon {EPSILON} --greedy-agents 0"
     if learner.trace_decay:
         options += f" --lambda {learner.trace_decay}"
     command = f"learn --env racetrack --algo {learner.algo} --alpha {learner.alpha} {options} --steps {steps}"

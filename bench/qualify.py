@@ -42,6 +42,11 @@ def tests(stage: Stage) -> str:
     return summary
 
 
+def bench(stage: Stage) -> str:
+    seconds = min(55, (stage.deadline - time.monotonic()) / 2)  # warming a GPU up can take as long again
+    return one_command(f"bench --seconds {seconds:.0f}")(stage)
+
+
 def peers(stage: Stage) -> str:
     pace = [] if stage.on_gpu else ["--quick"]
     output = stage.run([sys.executable, BENCH / "compare.py", "--device", stage.device, "--variants", *pace])
@@ -58,8 +63,8 @@ STAGES: dict[str, tuple[Callable[[Stage], str], int]] = {
     "large": (large, 25),
     "resume": (resume, 20),
     "reproduce": (one_command("reproduce --check"), 35),
-    "bench": (one_command("bench"), 35),
-    "peers": (peers, 185),
+    "bench": (bench, 50),
+    "peers": (peers, 170),
 }
 
 
@@ -84,6 +89,13 @@ def parse_arguments() -> argparse.Namespace:
     if earlier := [name for name in options.stages if (options.out / f"{name}.log").exists()]:
         parser.error(f"--out: {options.out} already holds {earlier[0]}.log; name another folder")
     return options
+
+
+def offer_python_cuda_libraries() -> None:
+    """Some machines have cuBLAS and cuSOLVER only as PyTorch's packages. A toolkit's own come first, by RPATH."""
+    folders = [str(file.parent) for root in sys.path for file in Path(root).glob("nvidia/*/lib/libcusolver.so*")]
+    if folders:
+        os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, [os.environ.get("LD_LIBRARY_PATH"), *folders]))
 
 
 def describe_machine(stage: Stage) -> list[str]:
@@ -111,6 +123,7 @@ def run_stage(stage: Stage) -> tuple[str, str]:
 
 def main() -> int:
     options = parse_arguments()
+    offer_python_cuda_libraries()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children would ignore it
     deadline = time.monotonic()
     machine = describe_machine(Stage("machine", options.device, options.out / "machine", deadline + 10))

@@ -2,10 +2,14 @@
 include(GNUInstallDirs)
 set(module_folder ${CMAKE_INSTALL_LIBDIR}/qflip)
 
+# Room left for a longer RPATH would be empty entries, which search the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 # A module finds its own libraries where they were at build time, or else on the system's path.
 function(install_module target)
   target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--disable-new-dtags)
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  
   if(PROJECT_IS_TOP_LEVEL)
     install(TARGETS ${target} LIBRARY DESTINATION ${module_folder})
   endif()

@@ -36,7 +36,8 @@ class BackendPrimitives final : public Primitives {
     const Rows<double> unsorted = upload(memory, problems, keys);
     const auto sorted = memory.template rows<double>(problems, unsorted.stride);
     const auto origin = memory.template rows<Uint32>(problems, unsorted.stride);
-    typename Backend::Sorter(backend_, memory, n, unsorted.stride, problems).sort(problems, unsorted, sorted, origin);
+    typename Backend::Sorter(backend_, memory, n, unsorted.stride, problems, true)
+        .sort(problems, unsorted, sorted, origin);
     return {download(problems, n, sorted), download(problems, n, origin)};
   }
 
@@ -51,7 +52,7 @@ class BackendPrimitives final : public Primitives {
                             memory.copy_of(backend_, std::vector<double>(problems)),
                             memory.copy_of(backend_, std::vector<TrialOutcome>(problems))};
     PairCounter<Backend> counter(backend_, memory, {.n = n}, problems, values.q.stride);
-    if (sorts_q(n)) counter.sort_q(problems, upload(memory, problems, ascending_q), values.q, false);
+    if (sorts_q(n)) counter.sort_q(problems, upload(memory, problems, ascending_q), values.q);
     counter.count(values, {});
     return to_host(backend_, values.outcomes, problems);
   }

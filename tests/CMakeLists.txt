@@ -7,7 +7,7 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/team_test.cpp$")
 add_executable(qflip_tests ${sources})
-set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BUILD_BATCH_SIZE 9 BUILD_RPATH "$ORIGIN")
+set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BUILD_BATCH_SIZE 9 INSTALL_RPATH "$ORIGIN")
 target_compile_options(qflip_tests PRIVATE -O1)
 target_link_libraries(qflip_tests PRIVATE qflip_host Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json
                       GTest::gmock GTest::gtest_main)

@@ -17,7 +17,9 @@ TEST(Bench, ASlowdownMustLieBeyondBothRanges) {
 
 TEST(Bench, AWrongAnswerGetsNoRate) {
   auto faulty = std::make_unique<FaultyDevice>();
-  faulty->spoil_tallies = [](const FlipJob&, Int64, FlipTallies& tallies) { tallies.cells[0].flips.sum *= 4; };
+  faulty->spoil_tallies = [](const FlipJob& job, Int64, FlipTallies& tallies) {
+    tallies.cells[0].flips.sum *= job.n == 400 ? 4 : 1;
+  };
   std::vector<ChosenDevice> devices;
   devices.push_back(choose_device("cpu"));
   devices.push_back({std::move(faulty), "cuda:0"});

@@ -142,6 +142,11 @@ TEST_F(Program, PlotsAreDrawnWhenEveryLearnerDiverges) {
   }
 }
 
+TEST_F(Program, GreedyPoliciesCanBeLeftOut) {
+  ASSERT_EQ(run("learn --env two-state --algo q --agents 2 --points 1 --greedy-agents 0 --out o"), 0) << read("stderr");
+  EXPECT_THAT(read("o/results.csv"), HasSubstr(",,,0,"));
+}
+
 TEST_F(Program, ProjectTakesAUsersTable) {
   folder.write("q.csv", "stay,jump\n-2,-3\n-2,-3\n");
   folder.write("g.csv", "1\n0\n1\n0\n");

@@ -198,6 +198,21 @@ TEST(Learning, ANetworkFitsWhatItsFeaturesCannot) {
             0.8 * Outcome(track, "poly:degree=1", linear).problem.rmse_best.value());
 }
 
+// Free steps leave values tied at exactly zero, and the least rounding there would change the actions.
+TEST(Control, MeasuringMoreOftenChangesNoTie) {
+  std::string rows;
+  for (int state = 0; state < 6; ++state)
+    rows += fmt::format("{0},0,{1},1,{3},0 {0},1,{2},1,0,0 {0},2,{0},1,0,0 ", state, (state + 1) % 6, (state + 5) % 6,
+                        state == 2 ? 0.7 : 0);
+  const Mdp ring = mdp_of("cost", rows, 0.9);
+  const auto weights = [&](int points) {
+    return Outcome(ring, "tabular",
+                   {.algorithm = sarsa, .alphas = {0.1}, .lambdas = {0.9}, .agents = 64, .steps = 60, .points = points})
+        .weights();
+  };
+  EXPECT_EQ(weights(1), weights(60));
+}
+
 TEST(Learning, AnyThreadCountGivesTheSameBytes) {
   const Mdp track = built_in("racetrack");
   const auto tables = [&](int threads, Uint64 seed) {

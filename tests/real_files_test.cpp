@@ -134,7 +134,7 @@ TEST_F(Program, AUsersTextStaysText) {
        {fmt::format("project --q '{0}' --features '{0}' --sense cost", name), std::string("reproduce fig1")}) {
     ASSERT_EQ(run(fmt::format("{} --out '{}.d' --overwrite", command, name)), 0) << read("stderr");
     for (const auto& file : std::filesystem::directory_iterator(folder / (name + ".d"))) {
-      if (file.path().filename() == "run.json") continue;
+      if (file.path().filename() == "run.json" || file.path().extension() == ".bin") continue;
       const bool is_report = file.path().filename() == "report.html";
       EXPECT_THAT(read_file(file), ::testing::Not(HasSubstr(is_report ? "<b>" : "touch"))) << file;
     }

@@ -123,8 +123,8 @@ TEST(Sweep, RatiosRoundToTheNearestAndRepeatsMerge) {
 TEST(Sweep, MemoryIsBounded) {
   Device& device = cpu_executor().device;
   constexpr int n = 100'000'000;
-  const FlipJob sampled{.model = {.method = Method::sample, .ratio_bins = 10}, .n = n, .dimensions = {5}};
-  EXPECT_LT(device.plan_flips(sampled, 1000).bytes, Int64{29} * n);
+  const FlipJob sampled{.model = {.method = Method::sample}, .n = n, .dimensions = {5}};
+  EXPECT_LT(device.plan_flips(sampled, 1000).bytes, Int64{26} * n);
   EXPECT_LT(device.plan_flips({.n = 600, .dimensions = {570}}, 1'000'000'000).bytes, 10'000'000);
 }
 

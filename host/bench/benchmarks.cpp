@@ -52,6 +52,7 @@ Benchmark fit_benchmark(const std::shared_ptr<const Mdp>& track, Uint64 seed) {
 Benchmark learner_benchmark(std::string name, const std::shared_ptr<const Mdp>& track, LearnSettings settings,
                             Ceiling ceiling, double work) {
   settings.points = 1;
+  if (learns_control(settings.algorithm)) settings.greedy_agents = 0;
   const auto prepare = [=](Int64 agents, const Executor& executor) mutable {
     settings.agents = agents;
     return [=, problem = std::make_shared<const LearnProblem>(*track, settings)] {

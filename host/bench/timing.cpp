@@ -23,18 +23,21 @@ Stopwatch::Stopwatch(const Benchmark& benchmark, const Executor& executor, doubl
     round_ = benchmark.prepare(pieces, executor);
     units_ = static_cast<double>(pieces) * benchmark.per_piece;
   };
-  // A GPU takes as long over one piece as over thousands, so time says little about size until it is full.
+  // A GPU takes about as long over thousands of pieces as over one, so work grows there until the rate levels off.
   const bool on_gpu = executor.device.info().is_gpu;
   const Int64 step = on_gpu ? 1 : executor.threads;
-  prepare(step);
-  const double latency = on_gpu ? std::min(seconds_of(round_), seconds_of(round_)) : 0;
-  for (Int64 pieces = step;; prepare(pieces *= 4)) {
-    const double seconds = seconds_of(round_);
-    if (seconds < std::max(round_seconds / 8, 2 * latency) && pieces < 200'000'000) continue;
-    const double growth = std::clamp(round_seconds / seconds, 1.0, on_gpu ? 4.0 : 8.0);
-    prepare(round_up<Int64>(std::llround(static_cast<double>(pieces) * growth), step));
-    break;
+  Int64 pieces = on_gpu && benchmark.per_piece > 1 ? 4096 : step;
+  double seconds = 0;
+  for (double before = 0;; pieces *= 4) {
+    prepare(pieces);
+    seconds = seconds_of(round_);
+    if (on_gpu) seconds = std::min(seconds, seconds_of(round_));  // the first may load a library
+    const bool still_gains = on_gpu && (before == 0 || seconds < 3 * before) && seconds < 1;
+    if ((seconds > round_seconds / 8 && !still_gains) || pieces > 100'000'000) break;
+    before = seconds;
   }
+  const double growth = std::clamp(round_seconds / seconds, 1.0, 8.0);
+  prepare(round_up<Int64>(std::llround(static_cast<double>(pieces) * growth), step));
 }
 
 void Stopwatch::time_round() {

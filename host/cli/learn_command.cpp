@@ -22,7 +22,7 @@ LearnSettings read_learn_settings(const Options& options) {
   settings.agents = options.number<Int64>("agents", limits::agents);
   settings.points = options.number<int>("points", limits::points);
   settings.log_points = options.flag("log-points");
-  settings.greedy_agents = options.optional_number<Int64>("greedy-agents", limits::agents);
+  settings.greedy_agents = options.optional_number<Int64>("greedy-agents", {0, limits::agents.high, true});
   options.allow_only_if(settings.replay > 0, "replay-size", "with --replay");
   options.allow_only_if(is_least_squares(settings.algorithm), "ridge", "to --algo lstd and rlstd");
   settings.check();
@@ -134,7 +134,8 @@ Command learn_command() {
       {"ridge", "R", "LSTD starts from R times each feature's mean square", "1e-8"},
       {"points", "K", "Points on each curve", "25"},
       {"log-points", "", "Space the points evenly on a logarithmic axis"},
-      {"greedy-agents", "K", "Greedy policies evaluated before the last point (default: A/64, from 8 to 256)"}};
+      {"greedy-agents", "K",
+       "Greedy policies evaluated before the last point (default: A/64, from 8 to 256); 0 for none at all"}};
   return {"learn", "Run many independent learners, and measure them against exact answers",
           "qflip learn --env racetrack --algo td --lambda 0,0.9 --alpha 0.1,0.01 --features rbf:d=100,width=2",
           concatenate({environment_options(), what, learner_options(), details, long_run_options()}), execute_learn};

@@ -27,7 +27,7 @@ Int64 block_size(const LearnJob& job) {
 // As long as it still fills a GPU, a wave is short enough to save every few seconds, and a rank gets several, so that
 // unequal GPUs finish together.
 Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
-  constexpr Int64 fills_a_gpu = 16384;
+  constexpr Int64 fills_a_gpu = 65536;
   const Int64 share = divide_up<Int64>(job.agents * std::ssize(job.settings), ranks);
   const double brief = std::min(2e11 / learner_cost(job), static_cast<double>(share) / (ranks == 1 ? 1 : 8));
   return std::min(share, std::max(static_cast<Int64>(brief), fills_a_gpu));
@@ -93,7 +93,7 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
            static_cast<double>(block_));
   };
   observer.watched_agents = [&](int point) -> Int64 {
-    if (!problem_.controls()) return 0;
+    if (!problem_.controls() || problem_.settings.greedy_agents == 0) return 0;
     if (point + 1 == points) return job_.agents;
     return problem_.settings.greedy_agents.value_or(std::clamp<Int64>(job_.agents / 64, 8, 256));
   };

@@ -158,7 +158,7 @@ struct Ordering {
     alignas(vector_bytes) std::array<std::int32_t, most_in_network + 64> storage;
     std::int32_t* codes = storage.data();
     quantiser.for_each(from.keys, length, [=](int i, int level) { codes[i] = level << index_bits | i; });
-    std::iota(codes + length, codes + size, INT32_MAX - (size - 1) + length);
+    for (int i = length; i < size; ++i) codes[i] = (INT32_MAX & -size) | i;
     inversions += sort_codes(codes, size, counts);
 
     const auto gather = [&, mask = size - 1](int first, int end) {

@@ -8,12 +8,13 @@ namespace qflip::cpu {
 class NetworkSorter {
  public:
   template <class Backend>
-  NetworkSorter(Backend& /*backend*/, Memory<Backend>& memory, int length, Int64 /*stride*/, int /*capacity*/)
+  NetworkSorter(Backend& /*backend*/, Memory<Backend>& memory, int length, Int64 /*stride*/, int /*capacity*/,
+                bool gives_origin)
       : length_(length),
         digits_(memory.template array<std::uint8_t>(length)),
-        spare_origin_(memory.template array<Uint32>(length)) {}
+        spare_origin_(memory.template array<Uint32>(gives_origin ? length : 0)) {}
 
-  // Destroys `keys`. `origin` says where each came from, and may be null.
+  // Destroys `keys`. `origin` says where each came from, and is null unless the sorter gives it.
   void sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<Uint32> origin) const;
 
   // Adds the flips and the ties, for ascending q, of which `q_ties` neighbours are equal. Destroys the fit.

@@ -44,6 +44,7 @@ void LibraryCholesky::factor(const BasisBatch& basis, float shift, int* failed) 
   const float zero = 0;
   const int stride = basis.column_stride();
   if (one_at_a_time() || basis.entries.stride > INT32_MAX) {
+    context_.zero(factors_.data, basis.problems * factors_.stride);  // syrk leaves a triangle unwritten
     for (int p = 0; p < basis.problems; ++p) {
       check(cublasSsyrk_64(context_.blas(), lower, CUBLAS_OP_T, columns_, basis.rows, &one, basis.entries[p], stride,
                            &zero, factors_[p], leading_),

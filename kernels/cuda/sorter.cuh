@@ -8,7 +8,7 @@ namespace qflip::cuda {
 class CubSorter {
  public:
   template <class Backend>
-  CubSorter(Backend& backend, Memory<Backend>& memory, int length, Int64 stride, int capacity)
+  CubSorter(Backend& backend, Memory<Backend>& memory, int length, Int64 stride, int capacity, bool /*gives_origin*/)
       : context_(backend),
         length_(length),
         stride_(stride),

@@ -29,7 +29,7 @@ class RankSet {
       Uint32* node = tree_ + first + child / Fanout * Fanout;
       const int own = static_cast<int>(child % Fanout);
 #ifndef __CUDACC__
-#pragma omp simd
+#pragma GCC unroll 1  // so that it is still a loop to vectorise
 #endif
       for (int k = 0; k < Fanout; ++k) node[k] += k > own ? 1 : 0;
     });

@@ -13,6 +13,9 @@ inline constexpr int most_compared_directly = 48;
 
 inline bool sorts_q(int n) { return n > most_compared_directly; }
 
+// Whether sorting q must keep track of where each entry goes.
+inline bool moves_entries(const FlipModel& model) { return model.method == Method::lstsq || model.actions > 0; }
+
 template <class Backend>
 class PairCounter {
  public:
@@ -25,8 +28,10 @@ class PairCounter {
         walks_bins_(bins_ > 0 && sorts_q(n_) && n_ > 30 * bins_),
         walkers_(walks_bins_ ? smaller(bins_, Backend::walkers_per_trial) : 1) {
     if (!sorts_q(n_)) return;
-    sorter_.emplace(backend, memory, n_, stride, capacity);
-    sorted_ = {memory.template rows<double>(capacity, stride), memory.template rows<Uint32>(capacity, stride)};
+    const bool gives_origin = !Backend::runs_on_host || moves_entries(job.model) || walks_bins_;
+    sorter_.emplace(backend, memory, n_, stride, capacity, gives_origin);
+    sorted_ = {memory.template rows<double>(capacity, stride),
+               memory.template rows<Uint32>(capacity, gives_origin ? stride : 0)};
     q_ties_ = memory.template array<Uint64>(capacity);
     fit_ties_ = memory.template array<Uint64>(capacity);
     if (wide_ties_) first_tied_ = memory.template rows<Uint32>(capacity, stride);
@@ -35,9 +40,10 @@ class PairCounter {
     }
   }
 
-  // Destroys `unsorted`. If it `traces`, returns each sorted entry's original index, which lasts until the next call.
-  Rows<Uint32> sort_q(int trials, Rows<double> unsorted, Rows<double> sorted, bool traces) {
-    sorter_.value().sort(trials, unsorted, sorted, traces || !Backend::runs_on_host ? sorted_.origin : Rows<Uint32>{});
+  // Destroys `unsorted`. Where the model moves entries, returns each sorted entry's original index, which lasts until
+  // the next call.
+  Rows<Uint32> sort_q(int trials, Rows<double> unsorted, Rows<double> sorted) {
+    sorter_.value().sort(trials, unsorted, sorted, sorted_.origin);
     count_equal_neighbours(backend_, trials, n_, sorted, q_ties_);
     return sorted_.origin;
   }

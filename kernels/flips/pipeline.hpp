@@ -59,7 +59,7 @@ class FlipPipeline final : public FlipEngine {
       sampler_.emplace(backend, memory_, capacity);
       unsorted_q_ = sorts_q(job.n) ? fit_ : q_;
     }
-    if (sorts_q(job.n) && (solves || job.model.actions > 0)) position_ = vectors<Uint32>();
+    if (sorts_q(job.n) && moves_entries(job.model)) position_ = vectors<Uint32>();
     if (job.given_q) given_q_ = memory_.copy_of(backend, *job.given_q);
   }
 
@@ -128,7 +128,7 @@ class FlipPipeline final : public FlipEngine {
     if (sorts_q(job_.n)) {
       // The sort destroys its input, and least squares still needs q in the order of the basis's rows.
       if (least_squares_) move_entries(backend_, batch, {}, unsorted_q_, fit_);
-      const Rows<Uint32> origin = counter_.sort_q(batch.trials, fit_, q_, position_.data != nullptr);
+      const Rows<Uint32> origin = counter_.sort_q(batch.trials, fit_, q_);
       if (position_.data != nullptr) invert_permutations(backend_, batch, origin, position_);
     }
     if (least_squares_) least_squares_->prepare(batch);

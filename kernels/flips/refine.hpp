@@ -25,11 +25,11 @@ void start_refinement(Backend& backend, BasisBatch basis, Refinement state, cons
                       Rows<double> fit) {
   backend.launch({basis.problems, basis.rows}, [=] QFLIP_KERNEL(auto& team, int trial, int) {
     const int n = basis.rows;
-    team.for_each(round_up(n, vector_padding), [&](int i) {
-      const double value = q[trial][i];
+    team.for_each(n, [&](int i) {
       fit[trial][i] = 0;
-      state.residual[trial][i] = i < n ? value : 0.0;
+      state.residual[trial][i] = q[trial][i];
     });
+    team.for_each(round_up(n, vector_padding) - n, [&](int i) { state.residual[trial][n + i] = 0; });
     team.for_each(basis.columns, [&](int j) { state.direction[trial][j] = 0; });
     if (team.leads()) {
       state.status[trial] = factor_failed[trial] != 0 ? FitStatus::needs_stable_solver : FitStatus::active;

@@ -58,6 +58,7 @@ class LandscapePipeline final : public LandscapeEngine {
     const Int64 work = larger(starts, 256) * step_work_;
     const int steps =
         static_cast<int>(std::bit_floor(static_cast<Uint64>(std::clamp<Int64>(Int64{2'000'000'000} / work, 1, 256))));
+    backend_.zero(view_.small.data, starts * view_.small.stride);  // all of it is copied back, used or not
     Uint64 unfinished = 1;
     for (int done = 0; done < most_steps && unfinished > 0; done += steps) {
       between_launches();

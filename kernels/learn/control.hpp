@@ -48,7 +48,7 @@ class Control {
     if (now.temperature_share > 1e-200) now.temperature_share *= learner_.job.rules.temperature_decay;
   }
 
-  QFLIP_KERNEL void pause() { descent_.settle(); }
+  QFLIP_KERNEL void pause() {}
 
  private:
   [[nodiscard]] QFLIP_KERNEL Site site_of(int state, int pair) const {
@@ -119,7 +119,7 @@ class Control {
   }
 
   Learner<Team>& learner_;
-  Descent<Team, Model> descent_;
+  Descent<Team, Model, /*MayBeLazy=*/false> descent_;
 };
 
 }  // namespace qflip

@@ -42,8 +42,9 @@ class TracedRows {
 };
 
 // On sparse features a trace is lazy, so that a step costs its own features and not all those of the trace. The arrays
-// then hold z̃ and u, where z = fade·z̃ and w = u + owed·z̃ (after Wiering and Schmidhuber, 1998).
-template <class Team, class Model>
+// then hold z̃ and u, where z = fade·z̃ and w = u + owed·z̃ (after Wiering and Schmidhuber, 1998). That leaves rounding
+// where w should be zero, which would break ties among actions unevenly, so only evaluation may be lazy.
+template <class Team, class Model, bool MayBeLazy>
 class Descent {
  public:
   QFLIP_KERNEL Descent(Learner<Team>& learner, const Model& model)
@@ -130,7 +131,7 @@ class Descent {
   static constexpr double least_fade = 0x1p-8;
   static constexpr int lazy_lifetime = 6;
 
-  [[nodiscard]] QFLIP_KERNEL bool lazy() const { return std::is_base_of_v<SoloModel, Model> && lazy_; }
+  [[nodiscard]] QFLIP_KERNEL bool lazy() const { return MayBeLazy && std::is_base_of_v<SoloModel, Model> && lazy_; }
 
   QFLIP_KERNEL void along_lazy_trace(Site site, double amount) {
     model_.gradient(site, [&, owed = owed_, unit = 1 / fade_](int row, auto derivative) {

@@ -84,7 +84,7 @@ class Prediction {
   }
 
   Learner<Team>& learner_;
-  Descent<Team, Model> descent_;
+  Descent<Team, Model, /*MayBeLazy=*/true> descent_;
 };
 
 }  // namespace qflip
