@@ -7,6 +7,7 @@ option(QFLIP_MPI "Build the MPI module if MPI is found" ON)
 option(QFLIP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(QFLIP_WERROR "Treat compiler warnings as errors" OFF)
 option(QFLIP_UNITY "Compile each folder as one unit, which halves a first build but slows a rebuild" ON)
+option(QFLIP_FEW_UNITS "Join folders into larger units still, which is quicker on two cores" OFF)
 option(QFLIP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

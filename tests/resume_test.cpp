@@ -110,13 +110,12 @@ TEST_F(Program, MoreTrialsExtendAFinishedRun) {
   for (const std::string job :
        {"sweep --n 20,60 --ratio .3,.8 --by-ratio 3", "sweep --n 20 --d 3,19 --target-se .004",
         "project --env racetrack --features rbf:d=9,width=1,2 --target learned --learners 2 --episodes 50"}) {
-    const std::string common = " --no-plots --out ";
-    ASSERT_EQ(run(job + " --trials 700 --overwrite" + common + "whole"), 0) << read("stderr");
+    ASSERT_EQ(run(job + " --trials 700 --overwrite --no-plots --out whole"), 0) << read("stderr");
     std::filesystem::remove_all(folder / "o");
-    ASSERT_EQ(run(job + " --trials 130 --resume" + common + "o"), 0) << read("stderr");
+    ASSERT_EQ(run(job + " --trials 130 --resume --no-plots --out o"), 0) << read("stderr");
     EXPECT_THAT(read("stderr"), HasSubstr("starts afresh"));
-    ASSERT_EQ(run(job + " --trials 3e2 --seed 0 --threads 3 --resume" + common + "o"), 0) << read("stderr");
-    ASSERT_EQ(run(job.substr(0, job.find(' ')) + " --trials 700 --resume" + common + "o"), 0) << read("stderr");
+    ASSERT_EQ(run(job + " --trials 3e2 --seed 0 --threads 3 --resume --no-plots --out o"), 0) << read("stderr");
+    ASSERT_EQ(run(job.substr(0, job.find(' ')) + " --trials 700 --resume --out o"), 0) << read("stderr");
     EXPECT_EQ(read("o/results.csv"), read("whole/results.csv"));
   }
 }
@@ -224,8 +223,8 @@ TEST_F(Program, StoredRunsStillOpen) {
   };
   for (const std::string name : {"0.1-sweep", "0.2-sweep", "0.2-learn", "0.2-project"}) {
     const std::string again = name.substr(4) + (name.ends_with("learn") ? "" : " --trials 150") + " --no-plots ";
-    ASSERT_EQ(run(again + "--config old/" + name + "/run.json --overwrite --out fresh"), 0) << read("stderr");
-    ASSERT_EQ(run(again + "--resume --out old/" + name), 0) << read("stderr");
+    ASSERT_EQ(run(fmt::format("{}--config old/{}/run.json --overwrite --out fresh", again, name)), 0) << read("stderr");
+    ASSERT_EQ(run(fmt::format("{}--resume --out old/{}", again, name)), 0) << read("stderr");
     EXPECT_THAT(numbers("old/" + name), ::testing::Pointwise(::testing::DoubleNear(1e-7), numbers("fresh"))) << name;
   }
 }

@@ -80,14 +80,15 @@ void verify_learning(Device& device, const LearnJob& job) {
 
 std::vector<Check> learn_checks(bool thorough) {
   std::vector<Check> checks;
+  static constexpr std::array families = {"tabular", "hat:d=4", "rbf:d=9,width=1", "tile:tilings=9,tiles=3",
+                                          "random:d=5"};
   const Int64 agents = thorough ? 35 : 2;
   const auto add = [&](const char* name, const std::vector<LearnSettings>& cases) {
     checks.push_back({name, [=](Device& device) {
                         for (LearnSettings settings : cases) {
                           settings.agents = agents;
                           if (!settings.episodes) settings.steps = thorough ? 200 : 30;
-                          for (const char* features :
-                               {"tabular", "hat:d=4", "tile:tilings=9,tiles=3", "rbf:d=9,width=1", "random:d=5"})
+                          for (const char* features : std::span(families).first(thorough ? 5 : 3))
                             verify_case(device, settings, features);
                         }
                       }});

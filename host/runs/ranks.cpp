@@ -66,7 +66,8 @@ void Ranks::broadcast(Bytes& bytes) const {
 std::vector<Bytes> Ranks::gather(Bytes own) const {
   if (!leads()) send(0, collective, own);
   if (!leads()) return {};
-  std::vector<Bytes> all = {std::move(own)};
+  std::vector<Bytes> all;
+  all.push_back(std::move(own));
   for (int rank = 1; rank < count(); ++rank) all.push_back(receive(rank, collective).bytes);
   return all;
 }

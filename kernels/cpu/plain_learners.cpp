@@ -180,7 +180,8 @@ template <template <class> class Rule, class Model>
     const auto each_lane = [&, first = slots.data(), end = slots.data() + active](auto visit) {
       for (auto* slot = first; slot < end; ++slot) visit(**slot);
     };
-    for (bool all_go_on = true; all_go_on;) {
+    bool all_go_on = true;
+    while (all_go_on) {
       each_lane([&](Lane& lane) {
         const RandomBlock bits = lane.random[lane.now.steps + 1];
         lane.row = rule.act(lane, bits);

@@ -26,7 +26,7 @@ class RankSet {
   QFLIP_SHARED void insert(Uint32 rank) {
     bits_[rank / 64] |= Uint64{1} << (rank % 64);
     for_each_level(rank, [&](Uint32 first, Uint32 child, Uint32) {
-      Uint32* node = tree_ + first + child / Fanout * Fanout;
+      Uint32* node = tree_ + (first + child - child % Fanout);
       const int own = static_cast<int>(child % Fanout);
 #ifndef __CUDACC__
 #pragma GCC unroll 1  // so that it is still a loop to vectorise

@@ -25,11 +25,11 @@ void copy_doubles(Backend& backend, const double* from, int count, double* to) {
 
 template <class T, class Backend>
 Burst gemm_burst(Backend& backend) {
-  const int size = Backend::template gemm_size<T>;
+  constexpr int size = Backend::template gemm_size<T>;
   const auto memory = std::make_shared<Memory<Backend>>();
-  const Rows<T> matrices = memory->template rows<T>(3, size * size);
+  const Rows<T> matrices = memory->template rows<T>(3, square(size));
   fill_with_ramp(backend, matrices.data, 3 * size * size);
-  return [&backend, memory, matrices, size] {
+  return [&backend, memory, matrices] {
     backend.multiply_squares(size, matrices[0], matrices[1], matrices[2]);
     (void)to_host(backend, matrices[2], 1);
     return 2.0 * size * size * size;
