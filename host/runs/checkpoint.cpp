@@ -24,12 +24,12 @@ Checkpoint Checkpoint::read(const std::filesystem::path& path) {
   };
   const std::size_t header = checkpoint_mark.size() + 2 * sizeof(Uint64);
   if (content.size() < header || !content.starts_with(checkpoint_mark)) throw damaged("it has no header");
-  Uint64 version = 0;
+  Uint64 format = 0;
   Uint64 expected = 0;
-  unpack(std::string_view(content).substr(checkpoint_mark.size()), version, expected);
-  if (version != checkpoint_version) {
+  unpack(std::string_view(content).substr(checkpoint_mark.size()), format, expected);
+  if (format != checkpoint_version) {
     throw InputError("--resume: {} has format version {}, and this qflip reads {}; it is damaged, or needs a newer one",
-                     path.string(), version, checkpoint_version);
+                     path.string(), format, checkpoint_version);
   }
   const std::string_view body = std::string_view(content).substr(header);
   if (checksum(body) != expected) throw damaged("its checksum does not match");
