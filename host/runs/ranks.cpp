@@ -63,11 +63,10 @@ void Ranks::broadcast(Bytes& bytes) const {
   for (int rank = 1; leads() && rank < count(); ++rank) send(rank, collective, bytes);
 }
 
-std::vector<Bytes> Ranks::gather(Bytes own) const {
+std::vector<Bytes> Ranks::gather(const Bytes& own) const {
   if (!leads()) send(0, collective, own);
   if (!leads()) return {};
-  std::vector<Bytes> all;
-  all.push_back(std::move(own));
+  std::vector<Bytes> all = {own};
   for (int rank = 1; rank < count(); ++rank) all.push_back(receive(rank, collective).bytes);
   return all;
 }

@@ -39,7 +39,7 @@ class Ranks {
 
   // Every rank calls these, in the same order. Only the leader gets what is gathered, by rank.
   void broadcast(Bytes& bytes) const;
-  [[nodiscard]] std::vector<Bytes> gather(Bytes own) const;
+  [[nodiscard]] std::vector<Bytes> gather(const Bytes& own) const;
 
   // Gives the leader a moment to save its work, report the failure and end the job. Returns if it has not.
   void tell_leader(int status, const std::string& message) const;
