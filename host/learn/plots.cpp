@@ -28,12 +28,14 @@ class LearnPlotter {
     std::vector<std::string> parts;
     if (name == "sensitivity") return sensitivity();
     if (name == "returns") {
-      add_curves("return", &PointTally::episode_cost, "dashtype 2 notitle", parts);
-      add_curves("greedy_value", &PointTally::rmse, "", parts);
+      const bool has_greedy = problem_.settings.greedy_agents != 0;
+      add_curves("return", &PointTally::episode_cost, has_greedy ? "dashtype 2 notitle" : "", parts);
+      if (has_greedy) add_curves("greedy_value", &PointTally::rmse, "", parts);
       parts.push_back(fmt::format(R"({} with lines linetype 8 dashtype 3 title "optimal")",
                                   problem_.mdp.shown(problem_.start_value)));
-      parts.emplace_back(R"(keyentry with lines linetype 7 title "greedy policy, where finite")");
-      parts.emplace_back(R"(keyentry with lines linetype 7 dashtype 2 title "while exploring")");
+      if (has_greedy) parts.emplace_back(R"(keyentry with lines linetype 7 title "greedy policy, where finite")");
+      parts.push_back(
+          fmt::format(R"(keyentry with lines linetype 7 dashtype {} title "while exploring")", has_greedy ? 2 : 1));
       const bool positive = problem_.mdp.track.has_value();
       return finish(name, problem_.mdp.maximises ? "Reward per episode" : "Cost per episode",
                     positive ? "set logscale y\nset autoscale yfix\nset offsets 0, 0, graph 0.05, graph 0.05\nset "
