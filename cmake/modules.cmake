@@ -9,7 +9,6 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # A module finds its own libraries where they were at build time, or else on the system's path.
 function(install_module target)
   target_link_options(${target} PRIVATE LINKER:--no-undefined LINKER:--disable-new-dtags)
-  
   if(PROJECT_IS_TOP_LEVEL)
     install(TARGETS ${target} LIBRARY DESTINATION ${module_folder})
   endif()
