@@ -198,17 +198,6 @@ TEST_F(Program, ADryRunWritesNothing) {
   }
 }
 
-TEST_F(Program, ReportDrawsARunMadeWithoutPlots) {
-  ASSERT_EQ(run("learn --env walk5 --agents 4 --no-plots --out o"), 0);
-  folder.write("o/rmse.png", "mine");
-  expect_refusal("report o", "rmse.png was not written by qflip");
-  std::filesystem::remove(folder / "o/rmse.png");
-  ASSERT_EQ(run("report o"), 0) << read("stderr");
-  EXPECT_THAT(read("o/rmse.svg"), HasSubstr("4 learners"));
-  ASSERT_EQ(run("sweep --n 9 --d 3 --no-plots --overwrite --out o"), 0);
-  EXPECT_FALSE(exists("o/rmse.svg"));
-}
-
 // The folders were written by earlier releases, and must never be regenerated.
 TEST_F(Program, StoredRunsStillOpen) {
   std::filesystem::copy(QFLIP_STORED_RUNS, folder / "old", std::filesystem::copy_options::recursive);

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <future>
 #include <memory>
@@ -52,6 +53,23 @@ unset output
                      fmt::arg("name", plot.name), fmt::arg("commands", plot.commands), fmt::arg("width", plot.width),
                      fmt::arg("height", plot.height), fmt::arg("png_width", 2 * plot.width),
                      fmt::arg("png_height", 2 * plot.height));
+}
+
+std::optional<Plot> plot_in_script(const std::string& name, std::string_view script) {
+  constexpr std::string_view before_size = "set terminal svg size ";
+  constexpr std::string_view placeholder = "\t";
+  const std::size_t size_at = script.find(before_size);
+  if (size_at == std::string_view::npos) return std::nullopt;
+  Plot plot{name, std::string(placeholder)};
+  const char* comma = std::from_chars(script.begin() + size_at + before_size.size(), script.end(), plot.width).ptr;
+  if (comma != script.end()) std::from_chars(comma + 1, script.end(), plot.height);
+  if (!plot.has_drawable_size()) return std::nullopt;
+
+  const std::string frame = gnuplot_script(plot);
+  const std::size_t start = frame.rfind(placeholder);
+  if (script.size() + placeholder.size() < frame.size()) return std::nullopt;
+  plot.commands = script.substr(start, script.size() + placeholder.size() - frame.size());
+  return gnuplot_script(plot) == script ? std::optional(plot) : std::nullopt;
 }
 
 namespace {

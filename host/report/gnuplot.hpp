@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct Plot {
   std::string commands;  // never holds a user's text
   int width = 720;
   int height = 500;
+
+  [[nodiscard]] bool has_drawable_size() const { return width > 0 && height > 0 && width <= 5000 && height <= 5000; }
 };
 
 inline constexpr std::size_t most_series = 8;
@@ -32,6 +35,9 @@ std::vector<std::string> names_of(const std::vector<Plot>& plots);
 
 // Draws NAME.png and NAME.svg. Line types 1 to 8 are colours that the colour-blind can tell apart.
 std::string gnuplot_script(const Plot& plot);
+
+// The inverse of gnuplot_script. Empty if the lines around the commands are not its own.
+std::optional<Plot> plot_in_script(const std::string& name, std::string_view script);
 
 // Runs each NAME.gp of the folder. Returns false if gnuplot is not installed, and throws if it fails.
 bool run_gnuplot(const std::filesystem::path& folder, const std::vector<std::string>& names);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/reproduce/scripted_plots.hpp"
 #include "host/sweep/finite_flip_rate.hpp"
 #include "host/sweep/outputs.hpp"
 
@@ -43,29 +44,13 @@ set key top right
 plot "fig3c.csv" using "ratio":"rel_sq_error_mean":"rel_sq_error_sd" with yerrorbars linetype 1 title "measured, ± 1 s.d. between trials", \
      1 - x with lines linetype 8 linewidth 1.2 title "theory, 1 − d/N")gp";
 
-constexpr const char* figure4_commands = R"gp(set title "Flips against the ratio of the two values, at N = 400"
-set xlabel "Smaller value / larger value"
-set ylabel "Share of pairs flipped"
-set xrange [-0.02:1]
-set yrange [0:0.52]
-set key bottom right
-middle(d) = column("d") == d ? (column("bin_low") + column("bin_high")) / 2 : NaN
-set print $quoted
-do for [row in "ratio,flip_rate 0.001,0.30 0.001,0.070 0.01,0.09"] { print row }
-unset print
-plot "fig4.csv" using (middle(120)):"flip_rate":(1.96 * column("flip_se")) with yerrorbars linetype 1 pointsize 0.4 title "d/N = 0.3, 95% interval", \
-     "" using (middle(320)):"flip_rate":(1.96 * column("flip_se")) with yerrorbars linetype 2 pointsize 0.4 title "d/N = 0.8, 95% interval", \
-     "" using (middle(120)):"flip_limit" with lines linetype 8 linewidth 0.8 title "limit as N → ∞", \
-     "" using (middle(320)):"flip_limit" with lines linetype 8 linewidth 0.8 notitle, \
-     $quoted using "ratio":"flip_rate" with points linetype 8 pointtype 6 pointsize 1.3 title "quoted by Sabes (1993)")gp";
-
 // Pools the cells of one ratio, which have equal numbers of trials and independent random numbers.
 struct Pooled {
   double mean = 0;
   double sd = 0;
   double se = 0;
 
-  Pooled(const std::vector<SweepCell>& cells, Estimate SweepCell::* quantity) {
+  Pooled(const std::vector<SweepCell>& cells, Estimate SweepCell::*quantity) {
     const auto count = static_cast<double>(cells.size());
     const auto trials = static_cast<double>(cells.front().trials);
     for (const SweepCell& cell : cells) mean += (cell.*quantity).mean / count;

@@ -5,6 +5,7 @@
 #include "host/mdp/environment.hpp"
 #include "host/project/outputs.hpp"
 #include "host/reproduce/racetrack_figures.hpp"
+#include "host/reproduce/scripted_plots.hpp"
 
 namespace qflip {
 namespace {
@@ -20,19 +21,6 @@ set label 1 "Sabes (1993): within 10%" at 15000, graph 0.49 center textcolor lin
 plot "racetrack_timeline.csv" using "at":"return_mean" with lines linetype 1 title "while exploring", \
      "" using "at":"greedy_value_mean" with lines linetype 3 title "greedy policy, where finite", \
      "" using "at":"optimal" with lines linetype 8 linewidth 1 dashtype 2 title "optimal")gp";
-
-constexpr const char* widths_commands = R"gp(set title "100 Gaussians, fitted to the learned tables; 95% intervals"
-set xlabel "Width σ, in grid units"
-set ylabel "Share"
-set xrange [0.5:4.2]
-set yrange [0:1.03]
-array names[5] = ["rel_sq_error", "flip", "changed", "regret_over", "never_finish"]
-array titles[5] = ["squared error", "pairs flipped", "action changed", "regret > 0.3", "never finishes"]
-array paper[5] = [0.29, 0.43, 0.81, 0.45, 1]
-plot for [k = 1:5] "racetrack_widths.csv" using "width":(column(names[k] . (k < 5 ? "_mean" : ""))):(1.96 * column(names[k] . "_se")) \
-         with yerrorlines linetype k title titles[k], \
-     for [k = 1:5] [0.5:0.7] paper[k] with lines linetype k linewidth 3 notitle, \
-     keyentry with lines linetype 8 linewidth 3 title "at the left: Sabes (1993)")gp";
 
 // This schedule follows the paper's timeline. It gives none of its own.
 LearnSettings paper_learner(Int64 agents, Uint64 seed) {

@@ -3,22 +3,10 @@
 #include "host/learn/outputs.hpp"
 #include "host/mdp/environment.hpp"
 #include "host/reproduce/racetrack_figures.hpp"
+#include "host/reproduce/scripted_plots.hpp"
 
 namespace qflip {
 namespace {
-
-constexpr const char* methods_commands = R"gp(set title "Evaluating the ε-greedy optimal policy with 15 monomials"
-set xlabel "Episodes"
-set ylabel "RMSE"
-set logscale xy
-set xrange [1:30000]
-set yrange [0.3:5]
-set ytics (0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5)
-array titles[4] = ["Monte Carlo", "TD(0)", "TD(0.9)", "LSTD(0)"]
-at(k) = column("method") == k ? column("at") : NaN
-plot for [k = 1:4] "td_methods.csv" using (at(k)):"rmse_mean" with lines linetype k title titles[k], \
-     "" using (at(2)):"rmse_fixed_point" with lines linetype 8 linewidth 1 dashtype 2 title "TD(0) fixed point", \
-     "" using (at(2)):"rmse_best" with lines linetype 8 linewidth 1 dashtype 3 title "best fit")gp";
 
 constexpr const char* bound_commands = R"gp(set title "Theorem 1, for random features at γ = 0.9"
 set xlabel "Error of the best fit"
