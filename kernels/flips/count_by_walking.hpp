@@ -93,10 +93,10 @@ struct WalkCounts {
   Uint64 tied = 0;
 };
 
-// Counts over the pairs i < j for which included(q[i], q[j]) holds.
+// Counts over the pairs i < j for which included(q[i], q[j]) holds, as it must where q[i] < sure_ratio · q[j].
 template <class Set, class Included>
 QFLIP_SHARED WalkCounts walk_pairs(const Comparison& values, const FitRanks& ranks, int trial, Uint64* workspace,
-                                   Included included) {
+                                   double sure_ratio, Included included) {
   const double* q = values.q[trial];
   const double width = values.tie_width[trial];
   Set partners(workspace, values.n);
@@ -104,6 +104,10 @@ QFLIP_SHARED WalkCounts walk_pairs(const Comparison& values, const FitRanks& ran
   int paired = 0;
   int ordered = 0;
   for (int j = 0; j < values.n; ++j) {
+    // Nearly all partners are taken here, at the cost of one mispredicted branch and no division.
+    for (const double clear = smaller(sure_ratio * q[j], q[j] - 2 * width); q[ordered] < clear;)
+      partners.insert(ranks.own[trial][ordered++]);
+    paired = larger(paired, ordered);
     while (paired < j && included(q[paired], q[j])) ++paired;
     while (ordered < paired && q[j] - q[ordered] > width) partners.insert(ranks.own[trial][ordered++]);
     const Uint64 not_flipped = partners.count_below(ranks.first_above[trial][j]);
@@ -119,7 +123,7 @@ void count_by_walking(Backend& backend, Comparison values, FitRanks ranks, Rows<
   backend.launch({values.trials, 1}, [=] QFLIP_KERNEL(auto& team, int trial, int) {
     if (!team.leads()) return;
     const WalkCounts counts =
-        walk_pairs<RankSetOf<Backend>>(values, ranks, trial, workspaces[trial], [](double, double) { return true; });
+        walk_pairs<RankSetOf<Backend>>(values, ranks, trial, workspaces[trial], 1, [](double, double) { return true; });
     values.outcomes[trial].flips = counts.flips;
     values.outcomes[trial].tied = counts.tied;
   });
@@ -136,7 +140,7 @@ void bin_by_walking(Backend& backend, Comparison values, FitRanks ranks, int wal
       Uint64* workspace = workspaces[trial] + Int64{walker} * RankSetOf<Backend>::storage(values.n);
       for (int bin = walker; bin < bins; bin += walkers) {
         const WalkCounts below_edge = walk_pairs<RankSetOf<Backend>>(
-            values, ranks, trial, workspace,
+            values, ranks, trial, workspace, (bin + 1 - 1e-9) / bins,
             [&](double low, double high) { return bin == bins - 1 || scaled_ratio(low, high, bins) < bin + 1; });
         counts[bin] = {below_edge.pairs, below_edge.flips};
       }
