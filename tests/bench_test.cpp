@@ -35,6 +35,7 @@ TEST_F(Program, BenchComparesWithABaseline) {
   const std::string bench =
       "bench lstsq-small sample-paper fits tabular lstd --device cpu --seconds 0.01 --threads 1 --overwrite ";
   ASSERT_EQ(run(bench + "--out old"), 0) << read("stderr");
+  EXPECT_EQ(run("report old"), 0) << read("stderr");
   EXPECT_THAT(read("old/bench.svg"), HasSubstr("lstd, steps/s"));
   const std::string table = read("old/results.csv");
   const auto with_rate = [&](const char* rate) {

@@ -107,6 +107,7 @@ TEST_F(Program, ReproducesFigures3And4) {
   EXPECT_THAT(read("o/results.csv"), StartsWith("claim,paper,measured,se,expected,verdict\n"));
   EXPECT_THAT(read("o/report.html"), HasSubstr("254 of 254 measurements"));
   for (const char* file : {"o/fig3a.png", "o/fig3b.svg", "o/fig3c.csv", "o/fig4.gp"}) EXPECT_TRUE(exists(file)) << file;
+  EXPECT_EQ(run("report o"), 0) << read("stderr");
 }
 
 TEST_F(Program, SolveWritesAPolicyThatLearnReads) {
@@ -176,6 +177,7 @@ TEST_F(Program, ReproducesTheRest) {
       << read("stdout") << read("stderr");
   for (const char* file : {"o/fig1.png", "o/fig5b.svg", "o/racetrack_widths.png", "o/td_rate.csv"})
     EXPECT_TRUE(exists(file)) << file;
+  EXPECT_EQ(run("report o"), 0) << read("stderr");
 }
 
 TEST_F(Program, LearnRefusesOptionsThatDoNotGoTogether) {

@@ -51,23 +51,53 @@ TEST_F(Program, ReportDrawsAnEditedScriptButRunsNothingElse) {
   expect_refusal("report o", "may do more than draw, at 'set title");
   edit("set border 3", "!touch ran");
   expect_refusal("report o", "does not begin and end");
+  edit("states.csv", "../o/states.csv");
+  expect_refusal("report o", "may do more than draw, at 'plot");
+  edit("set border 3\n", "set border 3\r\n");
+  EXPECT_EQ(run("report o"), 0) << read("stderr");
+  EXPECT_FALSE(exists("o/ran"));
+}
+
+TEST_F(Program, ReportFollowsNoLinkOutOfTheFolder) {
+  ASSERT_EQ(run("solve --env walk5 --out o"), 0);
+  const auto link = [&](const std::string& name, const std::string& target) {
+    std::filesystem::remove(folder / name);
+    std::filesystem::create_symlink(target, folder / name);
+  };
   folder.write("private.csv", read("o/states.csv"));
-  edit("states.csv", "../private.csv");
-  expect_refusal("report o", "outside its folder");
-
-  folder.write("o/values.gp", script);
-  std::filesystem::remove(folder / "o/values.png");
-  std::filesystem::create_symlink("../private.csv", folder / "o/values.png");
-  expect_refusal("report o", "through the link");
+  link("o/values.png", "../private.csv");
+  ASSERT_EQ(run("report o"), 0) << read("stderr");
   EXPECT_EQ(read("private.csv"), read("o/states.csv"));
+  link("o/values.png", "../absent");
+  ASSERT_EQ(run("solve --env walk5 --out o --overwrite"), 0);
+  EXPECT_FALSE(exists("absent"));
+  link("o/states.csv", "../private.csv");
+  expect_refusal("report o", "missing or a link");
+}
 
-  std::filesystem::remove(folder / "o/values.png");
+TEST_F(Program, ReportDoesNotTrustTheRecord) {
+  ASSERT_EQ(run("solve --env walk5 --out o"), 0);
   std::filesystem::remove(folder / "o/values.gp");
-  auto record = nlohmann::json::parse(read("o/run.json"));
-  record["plots"][0]["commands"] = "system 'touch ran'";
-  folder.write("o/run.json", record.dump());
-  expect_refusal("report o", "may do more than draw");
+  const std::string picture = read("o/values.png");
+  const auto original = nlohmann::json::parse(read("o/run.json"));
+  const auto refuses = [&](const char* entry, const nlohmann::json& value, const char* cause) {
+    nlohmann::json record = original;
+    record[nlohmann::json::json_pointer(entry)] = value;
+    folder.write("o/run.json", record.dump());
+    expect_refusal("report o", cause);
+  };
+  refuses("/plots/0/commands", "system 'touch ../ran'", "may do more than draw");
+  refuses("/plots/0/commands", "", "no plot command");
+  refuses("/plots/0/name", "", "not a plain name");
+  refuses("/plots/0/width", 0, "a size of 0");
+  refuses("/plots", 5, "without its name");
+  refuses("/complete", "yes", "not the record");
+  EXPECT_EQ(read("o/values.png"), picture);
   EXPECT_FALSE(exists("o/ran") || exists("o/values.gp"));
+
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  folder.write("o/run.json", R"({"deep":)" + deep + "," + original.dump().substr(1));
+  EXPECT_EQ(run("report o"), 0) << read("stderr");
 }
 
 TEST(DrawingOnly, LeavesOutEachWayToRunWriteOrSpellAName) {
@@ -89,6 +119,8 @@ TEST(DrawingOnly, LeavesOutEachWayToRunWriteOrSpellAName) {
                                R"(plot sprintf("%.2f" . "%c", 1, 60))",
                                R"(plot "." . "./x")",
                                R"(plot "a/x"[2:3])",
+                               R"(plot "/x")",
+                               R"(only(xrange) = xrange[2:9])",
                                R"(plot GPVAL_PWD)",
                                R"(plot for [f in "a /x"] f)",
                                R"(plot "a.csv" using (f = strcol(1), 1))",

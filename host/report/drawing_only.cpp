@@ -27,7 +27,9 @@ bool is_letter(char c) { return (c >= 'a' && c <= 'z') || c == '_'; }
 // gnuplot pipes from a name that starts with <, expands ~, ` and @, and reads \074 as <.
 bool is_plain_text(std::string_view text) {
   const auto is_control = [](unsigned char c) { return c < ' '; };
-  return text.find_first_of("<~`@\\") == std::string_view::npos && std::ranges::none_of(text, is_control);
+  const bool leaves_folder = text.starts_with('/') || text.find("../") != std::string_view::npos;
+  return !leaves_folder && text.find_first_of("<~`@\\") == std::string_view::npos &&
+         std::ranges::none_of(text, is_control);
 }
 
 // Zero if the text starts with nothing in the subset. Capitals would reach variables such as GPVAL_PWD.
@@ -42,7 +44,7 @@ std::size_t token_length(std::string_view text) {
   }
   if (text[0] == '"') {
     const std::size_t end = text.find('"', 1);
-    return end != std::string_view::npos && is_plain_text(text.substr(0, end)) ? end + 1 : 0;
+    return end != std::string_view::npos && is_plain_text(text.substr(1, end - 1)) ? end + 1 : 0;
   }
   if (is_letter(text[0])) return run_of([&](std::size_t k) { return is_letter(text[k]) || is_digit(text[k]); });
   // A point anywhere but in a number would join texts.
@@ -82,7 +84,9 @@ bool only_draws(std::string_view statement) {
     const std::string_view before = (*tokens)[k - 1];
     const bool calls = token == "(" && is_letter(before[0]) && !before.ends_with(',');
     if (calls && !is_among(before, before_parentheses) && !is_among(before, defined_functions)) return false;
-    if (token == "=" || (token == "[" && !is_among(before, before_brackets))) return false;
+    // Anywhere else, brackets would cut a text or start a loop.
+    const bool opens_range = k == 2 && (*tokens)[0] == "set" && is_among(before, before_brackets);
+    if (token == "=" || (token == "[" && !opens_range)) return false;
   }
   return head > 0;
 }

@@ -84,8 +84,14 @@ bool run_script(const std::filesystem::path& script) {
   // Its warnings are about curves with no points and the like, so they are shown only with a failure.
   const std::unique_ptr<FILE, int (*)(FILE*)> messages(std::tmpfile(), std::fclose);
   if (messages) posix_spawn_file_actions_adddup2(&actions, fileno(messages.get()), STDERR_FILENO);
+  // With GNUPLOT_LIB, a table missing from the folder would be taken from elsewhere.
+  std::vector<char*> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with("GNUPLOT_LIB=")) environment.push_back(*entry);
+  }
+  environment.push_back(nullptr);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, "gnuplot", &actions, nullptr, arguments.data(), environ);
+  const int error = posix_spawnp(&child, "gnuplot", &actions, nullptr, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error == ENOENT) return false;
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start gnuplot");
@@ -93,7 +99,7 @@ bool run_script(const std::filesystem::path& script) {
     std::array<char, 1000> text{};
     if (messages) (void)!pread(fileno(messages.get()), text.data(), text.size() - 1, 0);
     throw std::runtime_error(
-        fmt::format("gnuplot failed on {}; the tables are written\n{}", script.string(), text.data()));
+        fmt::format("gnuplot failed on {}; the tables are written\n{}", script.filename().string(), text.data()));
   }
   return true;
 }

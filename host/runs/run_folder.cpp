@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <fstream>
 
 #include "host/errors.hpp"
@@ -45,12 +46,16 @@ bool flush_to_disk(const fs::path& path) {
 Json read_record(const fs::path& folder) {
   const fs::path path = folder / record_name;
   if (!present(path)) return nullptr;
-  Json record = Json::parse(read_file(path), nullptr, /*allow_exceptions=*/false);
+  // Copying a value recurses, so a deep one is dropped. A record has three levels.
+  const auto is_shallow = [](int depth, Json::parse_event_t, const Json&) { return depth < 16; };
+  Json record = Json::parse(read_file(path), is_shallow, /*allow_exceptions=*/false);
   const auto is_name = [](const Json& name) {
-    return name.is_string() && name.get<std::string>().find('/') == std::string::npos;
+    return name.is_string() && name.get<std::string>().size() <= NAME_MAX &&
+           name.get<std::string>().find('/') == std::string::npos;
   };
   if (!record.contains("program") || record["program"] != "qflip" || !record["files"].is_array() ||
-      !std::ranges::all_of(record["files"], is_name)) {
+      !std::ranges::all_of(record["files"], is_name) || !record["format_version"].is_number_integer() ||
+      !record["complete"].is_boolean()) {
     throw InputError("{} is not the record of a qflip run; name another folder", path.string());
   }
   if (record["format_version"] > run_format_version) {
@@ -78,8 +83,8 @@ RunFolder::RunFolder(fs::path path) : path_(std::move(path)) {
   try {
     record_ = read_record(path_);
     if (!record_.is_null()) record_["files"].get_to(listed_);
-    fs::remove_all(path_ / staging_name);
-    fs::create_directory(path_ / staging_name);
+    fs::remove_all(staging());
+    fs::create_directory(staging());
   } catch (...) {
     unlock();
     throw;
@@ -94,7 +99,7 @@ RunFolder::~RunFolder() {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the failure that led here is the one to report
   }
   std::error_code ignored;
-  fs::remove_all(path_ / staging_name, ignored);
+  fs::remove_all(staging(), ignored);
   unlock();
 }
 
@@ -130,9 +135,11 @@ void RunFolder::plan(std::set<std::string> files, Json description) {
   }
 }
 
+fs::path RunFolder::staging() const { return path_ / staging_name; }
+
 void RunFolder::stage(const std::string& name, const Content& content) const {
   if (!planned_.contains(name) && name != record_name) throw std::logic_error(name + " is not among the planned files");
-  const fs::path staged = path_ / staging_name / name;
+  const fs::path staged = staging() / name;
   std::ofstream out(staged, std::ios::binary);
   content(out);
   out.close();
@@ -140,7 +147,7 @@ void RunFolder::stage(const std::string& name, const Content& content) const {
     throw std::system_error(errno, std::generic_category(), "cannot write " + (path_ / name).string());
 }
 
-void RunFolder::unstage(const std::string& name) const { fs::rename(path_ / staging_name / name, path_ / name); }
+void RunFolder::unstage(const std::string& name) const { fs::rename(staging() / name, path_ / name); }
 
 void RunFolder::write_record() {
   record_["files"] = listed_;
@@ -167,7 +174,7 @@ void RunFolder::supersede() {
     throw;
   }
   for (const std::string& old : earlier) {
-    if (!kept_.contains(old) && fs::is_regular_file(path_ / old)) fs::remove(path_ / old);
+    if (!kept_.contains(old) && !fs::is_directory(fs::symlink_status(path_ / old))) fs::remove(path_ / old);
   }
 }
 
@@ -178,6 +185,10 @@ void RunFolder::claim(const std::string& name) {
 
 void RunFolder::add(const std::string& name, const Content& content) {
   stage(name, content);
+  add_staged(name);
+}
+
+void RunFolder::add_staged(const std::string& name) {
   claim(name);
   keep(name);
   unstage(name);

@@ -52,6 +52,11 @@ class RunFolder {
   void add(const std::string& name, const Content& content);
   void keep(const std::string& name) { kept_.insert(name); }
 
+  // add() in two steps. Another program may work in the staging folder, which starts empty and is removed at the end.
+  [[nodiscard]] std::filesystem::path staging() const;
+  void stage(const std::string& name, const Content& content) const;
+  void add_staged(const std::string& name);
+
   // Lists a file that is about to be written, here or by another program.
   void claim(const std::string& name);
 
@@ -60,7 +65,6 @@ class RunFolder {
  private:
   void lock();
   void unlock() const;
-  void stage(const std::string& name, const Content& content) const;
   void unstage(const std::string& name) const;
   void supersede();
   void write_record();
