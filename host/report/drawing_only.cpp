@@ -10,7 +10,7 @@ namespace {
 
 using Tokens = std::vector<std::string_view>;
 
-constexpr std::string_view settings =
+constexpr std::string_view drawing_options =
     "arrow autoscale border boxwidth cblabel cbrange cbtics datafile format grid key label logscale offsets palette "
     "size style tics title xlabel xrange xtics ylabel yrange ytics";
 constexpr std::string_view defined_functions = "across down only row_if";
@@ -18,7 +18,7 @@ constexpr std::string_view before_parentheses =
     "abs column defined exp floor int log log10 sqrt strcol using xtics ytics";
 constexpr std::string_view before_brackets = "cbrange xrange yrange";
 // Any other format could spell a character that quoted text may not hold.
-constexpr std::array<std::string_view, 2> formats = {R"(sprintf("%.2f",)", R"(gprintf("%.1s%c",)"};
+constexpr std::array<std::string_view, 2> harmless_formats = {R"(sprintf("%.2f",)", R"(gprintf("%.1s%c",)"};
 
 bool is_among(std::string_view word, std::string_view words) { return std::ranges::count(split(words, ' '), word) > 0; }
 
@@ -39,7 +39,8 @@ std::size_t token_length(std::string_view text) {
     while (length < text.size() && belongs(length)) ++length;
     return length;
   };
-  for (const std::string_view whole : Tokens{formats[0], formats[1], "NaN", "==", "!=", "<=", ">=", "&&", "||"}) {
+  for (const std::string_view whole :
+       Tokens{harmless_formats[0], harmless_formats[1], "NaN", "==", "!=", "<=", ">=", "&&", "||"}) {
     if (text.starts_with(whole)) return whole.size();
   }
   if (text[0] == '"') {
@@ -70,7 +71,7 @@ std::optional<Tokens> tokenise(std::string_view statement) {
 // How many tokens say what kind of statement it is. Zero for a kind outside the subset.
 std::size_t head_length(const Tokens& tokens) {
   if (tokens[0] == "plot") return 1;
-  if (is_among(tokens[0], "set unset")) return tokens.size() > 1 && is_among(tokens[1], settings) ? 1 : 0;
+  if (is_among(tokens[0], "set unset")) return tokens.size() > 1 && is_among(tokens[1], drawing_options) ? 1 : 0;
   const bool defines = tokens.size() > 5 && tokens[1] == "(" && tokens[3] == ")" && tokens[4] == "=";
   return defines && is_among(tokens[0], defined_functions) ? 5 : 0;
 }
