@@ -50,7 +50,7 @@ struct Pooled {
   double sd = 0;
   double se = 0;
 
-  Pooled(const std::vector<SweepCell>& cells, Estimate SweepCell::*quantity) {
+  Pooled(const std::vector<SweepCell>& cells, Estimate SweepCell::* quantity) {
     const auto count = static_cast<double>(cells.size());
     const auto trials = static_cast<double>(cells.front().trials);
     for (const SweepCell& cell : cells) mean += (cell.*quantity).mean / count;
