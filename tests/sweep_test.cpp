@@ -125,6 +125,8 @@ TEST(Sweep, MemoryIsBounded) {
   constexpr int n = 100'000'000;
   const FlipJob sampled{.model = {.method = Method::sample}, .n = n, .dimensions = {5}};
   EXPECT_LT(device.plan_flips(sampled, 1000).bytes, Int64{26} * n);
+  const FlipJob binned{.model = {.method = Method::sample, .ratio_bins = 10}, .n = n, .dimensions = {5}};
+  EXPECT_LT(device.plan_flips(binned, 1000).bytes, Int64{29} * n);
   EXPECT_LT(device.plan_flips({.n = 600, .dimensions = {570}}, 1'000'000'000).bytes, 10'000'000);
 }
 

@@ -197,29 +197,60 @@ struct Ordering {
   }
 };
 
+// Calls take(place, i) for each entry of the ascending runs before and from `middle`, in stable order.
+template <class Take>
+void merge_halves(const double* keys, int middle, int length, Take take) {
+  for (int place = 0, left = 0, right = middle; place < length; ++place) {
+    const int from_right = left == middle || (right < length && keys[right] < keys[left]) ? 1 : 0;
+    take(place, left + ((right - left) & -from_right));
+    left += 1 - from_right;
+    right += from_right;
+  }
+}
+
+// A half needs 13 bytes of scratch an entry, so `sorted` can hold it all until the merge.
+void sort_by_halves(double* keys, int length, double* sorted, Uint32* origin) {
+  const int half = divide_up(length, 2);
+  const Entries whole{keys, origin};
+  const Entries spare{sorted, reinterpret_cast<Uint32*>(sorted + half)};
+  Ordering ordering{false, reinterpret_cast<std::uint8_t*>(spare.origin + half)};
+  std::iota(origin, origin + length, 0);
+  ordering.order(whole, spare, half, true);
+  ordering.order(whole + half, spare, length - half, true);
+  auto* merged = reinterpret_cast<Uint32*>(sorted);
+  merge_halves(keys, half, length, [=](int place, int i) { merged[place] = origin[i]; });
+  std::copy_n(merged, length, origin);
+  merge_halves(keys, half, length, [=](int place, int i) { sorted[place] = keys[i]; });
+}
+
 }  // namespace
 
 void NetworkSorter::sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<Uint32> origin) const {
   Uint32* first_origin = origin.data == nullptr ? nullptr : spare_origin_;
   for (int p = 0; p < problems; ++p) {
+    if (borrows_) {
+      sort_by_halves(keys[p], length_, sorted[p], origin[p]);
+      continue;
+    }
     if (first_origin != nullptr) std::iota(first_origin, first_origin + length_, 0);
     Ordering{false, digits_}.order({keys[p], first_origin}, {sorted[p], first_origin == nullptr ? nullptr : origin[p]},
                                    length_, false);
   }
 }
 
-void NetworkSorter::count_pairs(Comparison values, const Uint64* q_ties, Rows<double> scratch) const {
+void NetworkSorter::count_pairs(Comparison values, const Uint64* q_ties, SortedFit scratch) const {
   for (int p = 0; p < values.trials; ++p) {
     const Entries fit{values.fit[p], nullptr};
-    const Entries spare{scratch[p], nullptr};
+    const Entries spare{scratch.values[p], nullptr};
+    std::uint8_t* digits = borrows_ ? reinterpret_cast<std::uint8_t*>(scratch.origin[p]) : digits_;
     // Pairs with equal q neither flip nor tie. Sorting their fits removes their flips, and counts their ties.
-    Ordering within_runs{false, digits_};
+    Ordering within_runs{false, digits};
     const double* q = values.q[p];
     for (int first = 0, end = 1; q_ties[p] > 0 && first < length_; first = end++) {
       while (end < length_ && q[end] == q[first]) ++end;
       if (end - first > 1) within_runs.order(fit + first, spare + first, end - first, true);
     }
-    Ordering all{true, digits_};
+    Ordering all{true, digits};
     all.order(fit, spare, length_, true);
     values.outcomes[p].flips += all.inversions;
     values.outcomes[p].tied += all.ties - within_runs.ties;

@@ -57,7 +57,7 @@ class PairCounter {
     if (!sorter_) return count_all_pairs(backend_, values);
 
     if constexpr (Backend::runs_on_host) {
-      if (!wide_ties_ && !walks_bins_) return sorter_->count_pairs(values, q_ties_, sorted_.values);
+      if (!wide_ties_ && !walks_bins_) return sorter_->count_pairs(values, q_ties_, sorted_);
     }
     sorter_->sort(values.trials, values.fit, sorted_.values, sorted_.origin);
     const FitRanks ranks{borrow_half(values.fit, 0), borrow_half(values.fit, 1), first_tied_};
@@ -66,7 +66,7 @@ class PairCounter {
     if (wide_ties_) return count_by_walking(backend_, values, ranks, walk_workspaces_);
     if constexpr (Backend::runs_on_host) {
       restore_fit(backend_, values, sorted_);
-      sorter_->count_pairs(values, q_ties_, sorted_.values);
+      sorter_->count_pairs(values, q_ties_, sorted_);
     } else {
       merge_tied_origins(backend_, values, sorted_, q_ties_);
       count_equal_neighbours(backend_, values.trials, n_, sorted_.values, fit_ties_);
