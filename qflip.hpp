@@ -1,4 +1,4 @@
-// The library: sweeps, learners and fits. docs/library.md shows how to use it.
+// The library: sweeps, learners and fits. docs/install.md shows how to use it.
 #pragma once
 
 #include "host/errors.hpp"

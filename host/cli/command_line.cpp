@@ -40,9 +40,7 @@ Given parse_json_config(const std::string& text, const std::string& path, const 
 
 // A section named after a command holds options for that command alone, and outranks the rest of the file.
 Given read_config(const std::string& path, const std::string& command, const std::vector<Command>& commands) {
-  std::string text;
-  const std::string content = read_file(path);
-  for (Lines lines(content, path); lines.next();) text.append(lines.text()).push_back('\n');
+  const std::string text = read_text(path);
   if (trim(text).starts_with('{')) return parse_json_config(text, path, command);
   std::istringstream stream(text);
   Given given;

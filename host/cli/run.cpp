@@ -205,13 +205,12 @@ void Run::draw(const std::vector<Plot>& plots) {
     if (draws_) folder().write(plot.name + ".gp", [&](std::ostream& out) { out << gnuplot_script(plot); });
   }
   folder().publish();
+  if (!draws_) return;
   for (const Plot& plot : plots) {
-    for (const char* format : {".png", ".svg"}) {
-      if (draws_) folder().claim(plot.name + format);
-    }
+    for (const char* format : {".png", ".svg"}) folder().claim(plot.name + format);
   }
   try {
-    if (draws_ && !run_gnuplot(folder().path(), names_of(plots))) {
+    if (!run_gnuplot(folder().path(), names_of(plots))) {
       std::cerr << "qflip: the tables and the .gp scripts are written but not drawn: " << gnuplot_missing << ".\n";
     }
   } catch (const std::runtime_error& error) {

@@ -25,11 +25,8 @@ std::vector<double> read_probabilities(const Mdp& mdp, const Matrix& table) {
   const auto add = [&](Int64 row, int state, double action, double probability) {
     if (probability == 0 || mdp.is_terminal(state)) return;
     require(row, "a probability", {0, 1}, probability);
-    int pair = mdp.first_pair[state];
-    for (int past = mdp.first_pair[state + 1]; past - pair > 1;) {
-      const int middle = std::midpoint(pair, past);
-      (mdp.action_of(middle) <= action ? pair : past) = middle;
-    }
+    const int last = mdp.first_pair[state + 1] - 1;
+    const int pair = first_false(mdp.first_pair[state], last, [&](int k) { return mdp.action_of(k) < action; });
     if (mdp.action_of(pair) != action)
       throw InputError("{}: state {} has no action {}", table.where(row), state + mdp.first_id, action);
     probabilities[pair] += probability;

@@ -39,6 +39,13 @@ std::string read_file(const std::filesystem::path& path) {
   return content;
 }
 
+std::string read_text(const std::filesystem::path& path) {
+  const std::string content = read_file(path);
+  std::string text;
+  for (Lines lines(content, path); lines.next();) text.append(lines.text()).push_back('\n');
+  return text;
+}
+
 std::optional<Uint64> checksum_when_read(const std::filesystem::path& path) {
   const std::scoped_lock lock(checksums_mutex);
   return checksums_read.contains(path) ? std::optional(checksums_read[path]) : std::nullopt;

@@ -12,6 +12,9 @@ inline constexpr std::size_t most_file_bytes = std::size_t{4} << 30;
 // Throws an InputError if the file cannot be read, or is larger than most_file_bytes.
 std::string read_file(const std::filesystem::path& path);
 
+// Without a byte-order mark, and with a line feed after each line.
+std::string read_text(const std::filesystem::path& path);
+
 // Of what read_file last got from there, if anything. A pipe could not be read again to find it.
 std::optional<std::uint64_t> checksum_when_read(const std::filesystem::path& path);
 

@@ -15,9 +15,13 @@ int Mdp::state_of(int pair) const {
   return static_cast<int>(std::ranges::upper_bound(first_pair, pair) - first_pair.begin()) - 1;
 }
 
+void sort_by_pair(std::vector<MdpTransition>& transitions) {
+  const auto before = [](const MdpTransition& a, const MdpTransition& b) { return pair_of(a) < pair_of(b); };
+  if (!std::ranges::is_sorted(transitions, before)) std::ranges::stable_sort(transitions, before);
+}
+
 Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises) {
-  const auto pair_of = [](const MdpTransition& row) { return std::pair(row.state, row.action); };
-  if (!std::ranges::is_sorted(transitions, {}, pair_of)) std::ranges::stable_sort(transitions, {}, pair_of);
+  sort_by_pair(transitions);
   Mdp mdp{.maximises = maximises};
   for (const MdpTransition& row : transitions) mdp.states = std::max({mdp.states, row.state + 1, row.next + 1});
   mdp.first_pair.resize(mdp.states + 1);

@@ -144,6 +144,11 @@ struct MdpTransition {
   bool terminated = false;
 };
 
+inline std::pair<int, int> pair_of(const MdpTransition& row) { return {row.state, row.action}; }
+
+// Keeps the order within a pair.
+void sort_by_pair(std::vector<MdpTransition>& transitions);
+
 // The probabilities of each pair are scaled to sum to exactly 1. Leaves the name, the discount and the starts unset.
 Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises);
 

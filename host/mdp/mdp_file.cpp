@@ -84,18 +84,16 @@ class TransitionRows {
   bool maximises_;
 };
 
-std::pair<int, int> state_and_action(const MdpTransition& row) { return {row.state, row.action}; }
-
 // Takes sorted transitions. A message finds its line by reading the text again, so that no row need keep one.
 void require_sums_of_one(const std::vector<MdpTransition>& transitions, std::string_view text,
                          const std::string& source) {
   for (auto row = transitions.begin(); row != transitions.end();) {
-    const std::pair pair = state_and_action(*row);
+    const std::pair pair = pair_of(*row);
     double total = 0;
-    for (; row != transitions.end() && state_and_action(*row) == pair; ++row) total += row->probability;
+    for (; row != transitions.end() && pair_of(*row) == pair; ++row) total += row->probability;
     if (std::abs(total - 1) <= probability_tolerance) continue;
     TransitionRows again(text, source);
-    for (MdpTransition seen{}; again.next(seen) && state_and_action(seen) != pair;) continue;
+    for (MdpTransition seen{}; again.next(seen) && pair_of(seen) != pair;) continue;
     throw InputError("{}: the probabilities of state {}, action {} sum to {:.8g}, not to 1", again.where(), pair.first,
                      pair.second, total);
   }
@@ -119,8 +117,7 @@ Mdp parse_mdp(std::string_view text, const std::string& source) {
     }
   }
   transitions.pop_back();
-  if (!std::ranges::is_sorted(transitions, {}, state_and_action))
-    std::ranges::stable_sort(transitions, {}, state_and_action);
+  sort_by_pair(transitions);
   require_sums_of_one(transitions, text, source);
   Mdp mdp = assemble_mdp(std::move(transitions), rows.maximises());
   mdp.name = source;

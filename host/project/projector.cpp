@@ -57,18 +57,18 @@ class ProjectWork final : public Workload {
     const int capacity = tasks[task].plan.capacity;
     const std::shared_ptr engine = uses_engine(task) ? device_.fit_engine(fitter->random->job(), capacity) : nullptr;
     return [=, this](Chunk chunk, auto& report) {
-      const auto& [random, fixed] = *fitter;
+      const std::optional<RandomFits>& random = fitter->random;
+      const FeatureTable* fixed = fitter->fixed.get();
       FamilyTally tally{random ? random->job().columns : Int64{fixed->blocks()} * fixed->columns};
       std::mutex mutex;
       for (Int64 first = chunk.first, end = first + chunk.count; first < end; first += capacity) {
         const int count = static_cast<int>(std::min<Int64>(capacity, end - first));
-        const FitBatch batch = engine ? fitter->random->run(*engine, first, count) : FitBatch{};
+        const FitBatch batch = engine ? random->run(*engine, first, count) : FitBatch{};
         for_each_in_parallel(threads_, count, [&](Int64 k) {
           if (!engine || batch.solved[k] == 0) report(0);  // a slow fit, so look for an interruption first
           const Int64 table = (first + k) % std::ssize(tables_);
-          Fit fit = engine ? fitter->random->fit_of(batch, first, static_cast<int>(k))
-                           : (fitter->random ? fitter->random->reference(first + k)
-                                             : fit_by_svd(mdp_, *fitter->fixed, tables_[table]));
+          Fit fit = engine ? random->fit_of(batch, first, static_cast<int>(k))
+                           : (random ? random->reference(first + k) : fit_by_svd(mdp_, *fixed, tables_[table]));
           const Damage damage = meters_[table].measure(fit.q);
           const std::scoped_lock lock(mutex);
           tally.damage.add(table, damage, fit.rank);

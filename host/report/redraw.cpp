@@ -35,10 +35,7 @@ std::map<std::string, StoredPlot> stored_plots(const RunFolder& folder) {
   for (const std::string file : folder.record()["files"]) {
     const fs::path script = folder.path() / file;
     if (script.extension() != ".gp" || !fs::is_regular_file(script)) continue;
-    const std::string text = read_file(script);
-    std::string with_line_feeds;
-    for (Lines lines(text, script); lines.next();) with_line_feeds.append(lines.text()).push_back('\n');
-    const std::optional<Plot> plot = plot_in_script(script.stem(), with_line_feeds);
+    const std::optional<Plot> plot = plot_in_script(script.stem(), read_text(script));
     if (!plot) refuse_plot(script, "does not begin and end as qflip wrote it");
     plots[plot->name] = {*plot, script};
   }
