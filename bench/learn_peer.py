@@ -127,8 +127,8 @@ def td_lambda_tiles(
     return weights[:-1]
 
 
-def sarsa(value: Any, all_values: Any, add: Any) -> Any:
-    """The loop for one kind of features, given its three operations. Exploring needs only one action's value."""
+def sarsa(value: Any, add: Any) -> Any:
+    """The loop for one kind of features, given its two operations. Exploring needs only one action's value."""
 
     @numba.njit(fastmath=True)
     def learn(
@@ -143,7 +143,8 @@ def sarsa(value: Any, all_values: Any, add: Any) -> Any:
                 chosen = int(pick * 9)
                 future = value(features, weights, resumed, chosen)
             else:
-                all_values(features, weights, resumed, values)
+                for other in range(9):
+                    values[0, other] = value(features, weights, resumed, other)
                 chosen = greedy(values, 0, pick, tied)
                 future = values[0, chosen]
             error = 1 + (future if after == resumed else 0.0) - value(features, weights, state, action)
@@ -163,12 +164,6 @@ def dense_value(features: Reals, weights: Reals, state: int, action: int) -> flo
 
 
 @inlined
-def dense_values(features: Reals, weights: Reals, state: int, values: Reals) -> None:
-    for action in range(9):
-        values[0, action] = dense_value(features, weights, state, action)
-
-
-@inlined
 def dense_add(features: Reals, weights: Reals, state: int, action: int, change: float) -> None:
     for j in range(DENSE_FEATURES):
         weights[action, j] += change * features[state, j]
@@ -180,12 +175,6 @@ def tile_value(tiles: Ints, weights: Reals, state: int, action: int) -> float:
     for k in range(TILINGS):
         total += weights[tiles[state, k], action]
     return total
-
-
-@inlined
-def tile_values(tiles: Ints, weights: Reals, state: int, values: Reals) -> None:
-    for action in range(9):
-        values[0, action] = tile_value(tiles, weights, state, action)
 
 
 @inlined
@@ -204,8 +193,8 @@ def loop_for(learner: Learner, track: Racetrack) -> Callable[..., Reals]:
         ("q", "tabular"): partial(q_learning),
         ("td", "dense"): partial(td_dense, dense),
         ("td", "tiles"): partial(td_tiles, tiles, count),
-        ("sarsa", "dense"): partial(sarsa(dense_value, dense_values, dense_add), dense, (9, DENSE_FEATURES)),
-        ("sarsa", "tiles"): partial(sarsa(tile_value, tile_values, tile_add), tiles, (count, 9)),
+        ("sarsa", "dense"): partial(sarsa(dense_value, dense_add), dense, (9, DENSE_FEATURES)),
+        ("sarsa", "tiles"): partial(sarsa(tile_value, tile_add), tiles, (count, 9)),
     }[learner.algo, learner.features]
 
 
