@@ -1,10 +1,14 @@
 // The boundary between the host and a back end. Everything that crosses it is plain host data.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "kernels/engines.hpp"
 #include "kernels/fits/job.hpp"
 #include "kernels/flips/job.hpp"
 #include "kernels/landscape/job.hpp"
@@ -17,12 +21,6 @@ struct DeviceInfo {
   bool is_gpu = false;
   std::string name;
   std::vector<std::string> libraries;
-};
-
-// How many problems an engine holds at once, and the memory that takes.
-struct BatchPlan {
-  int capacity = 0;
-  Int64 bytes = 0;
 };
 
 enum class Ceiling : std::uint8_t { float_gemm, double_gemm, memory };
@@ -58,24 +56,39 @@ class Primitives {
   virtual Burst burst(Ceiling ceiling, Int64 bytes) = 0;
 };
 
+using FlipEngineType = EngineType<FlipJob, FlipEngine>;
+using FitEngineType = EngineType<FitJob, FitEngine>;
+using LearnEngineType = EngineType<LearnJob, LearnEngine, WavePlan>;
+using LandscapeEngineType = EngineType<LandscapeJob, LandscapeEngine>;
+
+// What the host has found out about a device's engines.
+struct EngineHistory {
+  std::mutex mutex;
+  std::map<std::string, std::string> problems;  // from each self-check that has run; empty if it passed
+  std::set<std::string> used;
+};
+
 class Device {
  public:
+  std::vector<FlipEngineType> flip_engines;
+  std::vector<FitEngineType> fit_engines;
+  std::vector<LearnEngineType> learn_engines;
+  std::vector<LandscapeEngineType> landscape_engines;
+  EngineHistory history;
+
   virtual ~Device() = default;
   [[nodiscard]] virtual DeviceInfo info() const = 0;
   [[nodiscard]] virtual Int64 free_memory() const = 0;
   virtual Primitives& primitives() = 0;
 
-  // The batch that runs best. It is a single trial, and may exceed free_memory(), if nothing more fits.
-  virtual BatchPlan plan_flips(const FlipJob& job, Int64 trials) = 0;
-  virtual std::unique_ptr<FlipEngine> flip_engine(const FlipJob& job, int capacity) = 0;
-
-  // These jobs must outlive their engines.
-  virtual WavePlan plan_learning(const LearnJob& job, Int64 most_learners) = 0;
-  virtual std::unique_ptr<LearnEngine> learn_engine(const LearnJob& job, WavePlan plan) = 0;
-  virtual BatchPlan plan_fits(const FitJob& job, Int64 trials) = 0;
-  virtual std::unique_ptr<FitEngine> fit_engine(const FitJob& job, int capacity) = 0;
-  virtual BatchPlan plan_landscape(const LandscapeJob& job, Int64 starts) = 0;
-  virtual std::unique_ptr<LandscapeEngine> landscape_engine(const LandscapeJob& job, int capacity) = 0;
+  // Calls visit(list) for each list of engines.
+  template <class Visit>
+  void for_each_list(Visit visit) {
+    visit(flip_engines);
+    visit(fit_engines);
+    visit(learn_engines);
+    visit(landscape_engines);
+  }
 };
 
 }  // namespace qflip

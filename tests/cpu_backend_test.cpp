@@ -50,14 +50,15 @@ TEST(LeastSquares, IsAccurateInTheIllConditionedTail) {
 
 TEST(LeastSquares, SeldomNeedsTheStableSolver) {
   const FlipJob job{.n = 150, .dimensions = {45, 149, 150}};
-  for (const CellTally& cell : cpu_executor().device.flip_engine(job, 1)->run(0, 200).cells) {
+  for (const CellTally& cell : cpu_flip_engine(job).open(job, {1})->run(0, 200).cells) {
     EXPECT_LE(static_cast<int>(cell.stable_solves.sum), 2);
   }
 }
 
 TEST(LeastSquares, ABasisIsTheFirstColumnsOfAWiderOne) {
   const auto basis = [](int d) {
-    return cpu_executor().device.flip_engine({.n = 37, .dimensions = {d}}, 1)->inspect(9, 1).front().basis;
+    const FlipJob job{.n = 37, .dimensions = {d}};
+    return cpu_flip_engine(job).open(job, {1})->inspect(9, 1).front().basis;
   };
   std::vector<float> wide = basis(20);
   wide.resize(std::size_t{37} * 6);
@@ -70,11 +71,11 @@ TEST(Doctor, CatchesEachKindOfFault) {
       [](TrialRecord& record) { record.fits[0][1] = NAN; },    [](TrialRecord& record) { record.fits[1][1] += 1e-6; },
       [](TrialRecord& record) { ++record.outcomes[0].flips; }, [](TrialRecord& record) { ++record.bins[2].pairs; }};
   FaultyDevice device;
-  const Check check = quick_flip_check({.ratio_bins = 4});
-  EXPECT_NO_THROW(check.run(device));
+  const auto check = [&] { try_flip_engine(device.flip_engines.front(), {{.ratio_bins = 4}, 30, {5, 9}}); };
+  EXPECT_NO_THROW(check());
   for (const auto& fault : faults) {
     device.spoil_record = fault;
-    EXPECT_THROW(check.run(device), std::runtime_error);
+    EXPECT_THROW(check(), std::runtime_error);
   }
 }
 

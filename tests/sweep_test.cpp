@@ -121,13 +121,13 @@ TEST(Sweep, RatiosRoundToTheNearestAndRepeatsMerge) {
 }
 
 TEST(Sweep, MemoryIsBounded) {
-  Device& device = cpu_executor().device;
+  const auto bytes = [](const FlipJob& job) { return cpu_flip_engine(job).plan(job, 1'000'000'000).bytes; };
   constexpr int n = 100'000'000;
   const FlipJob sampled{.model = {.method = Method::sample}, .n = n, .dimensions = {5}};
-  EXPECT_LT(device.plan_flips(sampled, 1000).bytes, Int64{26} * n);
+  EXPECT_LT(bytes(sampled), Int64{26} * n);
   const FlipJob binned{.model = {.method = Method::sample, .ratio_bins = 10}, .n = n, .dimensions = {5}};
-  EXPECT_LT(device.plan_flips(binned, 1000).bytes, Int64{29} * n);
-  EXPECT_LT(device.plan_flips({.n = 600, .dimensions = {570}}, 1'000'000'000).bytes, 10'000'000);
+  EXPECT_LT(bytes(binned), Int64{29} * n);
+  EXPECT_LT(bytes({.n = 600, .dimensions = {570}}), 10'000'000);
 }
 
 TEST(Sweep, AGpuThatFailsItsSelfCheckRunsNothing) {
@@ -136,9 +136,8 @@ TEST(Sweep, AGpuThatFailsItsSelfCheckRunsNothing) {
   device.spoil_record = [](TrialRecord& record) { ++record.outcomes[0].flips; };
   device.spoil_tallies = [](auto&&...) { ADD_FAILURE() << "the job ran"; };
   Progress silent;
-  const Sweep sweep({.sizes = {10}, .dimensions = {3}}, {device, 1, silent});
-  EXPECT_THAT([&] { (void)sweep.run(); },
-              ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("self-check")));
+  const auto sweep = [&] { (void)Sweep({.sizes = {10}, .dimensions = {3}}, {device, 1, silent}).run(); };
+  EXPECT_THAT(sweep, ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("self-check")));
 }
 
 // Shifts every trial's flips, so that the mean moves and the spread does not.

@@ -30,7 +30,8 @@ Benchmark flip_benchmark(std::string name, FlipModel model, int n, const std::ve
           1,
           solves ? Ceiling::float_gemm : Ceiling::memory,
           solves ? d * d * (n + d / 3) : 32.0 * n,
-          quick_flip_check(model),
+          {"flips", [job = FlipJob{model, n, dimensions}](
+                        Device& device) { try_flip_engine(favourite(device.flip_engines, job), job); }},
           prepare};
 }
 

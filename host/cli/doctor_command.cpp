@@ -12,8 +12,9 @@ std::string describe_devices() {
   const auto line = [](const std::string& id) {
     try {
       const ChosenDevice chosen = choose_device(id);
-      return fmt::format("  {:<8}{}, {:.1f} GB free\n", id, chosen.name,
-                         static_cast<double>(chosen.device->free_memory()) / 1e9);
+      return fmt::format("  {:<8}{}, {:.1f} GB free\n{:<10}engines: {}\n", id, chosen.name,
+                         static_cast<double>(chosen.device->free_memory()) / 1e9, "",
+                         fmt::join(engine_names(*chosen.device), ", "));
     } catch (const std::runtime_error& error) {
       return fmt::format("  {:<8}unusable: {}\n", id, error.what());
     }

@@ -9,8 +9,8 @@ constexpr const char* command_key = "command";
 constexpr std::string_view file_mark = "file ";
 
 bool changes_results(std::string_view name) {
-  constexpr std::array others = {"device",   "threads", "out",    "overwrite", "quiet",
-                                 "no-plots", "config",  "resume", "dry-run"};
+  constexpr std::array others = {"device", "engine",   "threads", "out",    "overwrite",
+                                 "quiet",  "no-plots", "config",  "resume", "dry-run"};
   return std::ranges::find(others, name) == others.end();
 }
 

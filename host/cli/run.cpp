@@ -27,6 +27,7 @@ int default_threads(const Ranks& ranks) {
 
 std::vector<OptionSpec> common_options() {
   return {{"device", "DEVICE", "auto, cpu, cuda or cuda:K", "auto"},
+          {"engine", "NAME", "Force one of the engines that doctor lists, where it suits the job"},
           {"threads", "T", "CPU threads (default: every core)"},
           {"seed", "S", "A 64-bit seed", "0"},
           {"out", "DIR", "The folder for the results (default: a new one under runs/)"},
@@ -78,7 +79,9 @@ Run::~Run() {
 }
 
 const ChosenDevice& Run::device() {
-  if (!device_) device_ = choose_device(options_.text("device"), ranks_.place().local_rank);
+  if (device_) return *device_;
+  device_ = choose_device(options_.text("device"), ranks_.place().local_rank);
+  if (options_.given("engine")) force_engine(*device_->device, lowercase(options_.text("engine")));
   return *device_;
 }
 
@@ -243,6 +246,7 @@ Json Run::describe() {
                       {"inputs", input_files(options_)},
                       {"seed", seed_},
                       {"device", {{"id", device().id}, {"name", device().name}, {"threads", threads_}}},
+                      {"engines", device().device->history.used},
                       {"libraries", libraries_in_use(*device().device)}};
   if (saves_) description["computed_by"] = checkpoint_.sources;
   if (ranks_.count() > 1) description["ranks"] = rank_devices_;

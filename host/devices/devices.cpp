@@ -1,5 +1,7 @@
 #include "host/devices/devices.hpp"
 
+#include <fmt/ranges.h>
+
 #include <fstream>
 
 #include "host/devices/modules.hpp"
@@ -73,6 +75,24 @@ std::unique_ptr<Device> open_gpu(int index) {
 }
 
 std::unique_ptr<Device> open_cpu() { return std::move(cpu::open_devices().front()); }
+
+std::vector<std::string> engine_names(Device& device) {
+  std::vector<std::string> names;
+  device.for_each_list([&](const auto& engines) {
+    for (std::size_t k = 0; k + 1 < engines.size(); ++k) names.push_back(engines[k].name);
+  });
+  names.emplace_back(general_engine);
+  return names;
+}
+
+void force_engine(Device& device, const std::string& name) {
+  if (const std::vector<std::string> names = engine_names(device); std::ranges::find(names, name) == names.end())
+    throw InputError("--engine: this device has {}, but got {}", fmt::join(names, ", "), quote(name));
+  device.for_each_list([&](auto& engines) {
+    std::erase_if(engines, [&](const auto& engine) { return engine.name != name && engine.name != general_engine; });
+    engines.front().favoured = [](const auto&) { return true; };
+  });
+}
 
 ChosenDevice choose_device(const std::string& request, int turn) {
   if (request == "cpu") return choose_cpu("");

@@ -22,6 +22,13 @@ std::unique_ptr<Device> open_gpu(int index);
 // With the widest instruction set that the processor has.
 std::unique_ptr<Device> open_cpu();
 
+// The general engine comes last.
+std::vector<std::string> engine_names(Device& device);
+
+// From now on a job takes that engine if it suits, and the general one if not. Throws an InputError for an unknown
+// name.
+void force_engine(Device& device, const std::string& name);
+
 struct ChosenDevice {
   std::unique_ptr<Device> device;
   std::string id;      // cpu or cuda:K

@@ -22,15 +22,4 @@ void verify(bool condition, fmt::format_string<Arguments...> format, Arguments&&
   if (!condition) throw std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
-// Stops a job whose device gets a small case wrong.
-inline void require_passing(Device& device, const Check& check) {
-  try {
-    check.run(device);
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("{} failed its self-check, so nothing was run ({}: {}). Run `qflip doctor`, or use --device cpu",
-                    device.info().name, check.name, error.what()));
-  }
-}
-
 }  // namespace qflip

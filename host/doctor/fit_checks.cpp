@@ -12,9 +12,9 @@ void verify_fits(Device& device, const EnvironmentSettings& environment, const s
   const Mdp mdp = load_environment(environment);
   const std::vector<QTable> tables = {exact_table(mdp, Weighting::uniform), exact_table(mdp, Weighting::visits)};
   RandomFits fits(mdp, tables, parse_feature_spec(features), 3);
-  const FitBatch multiplied = fits.run(*device.fit_engine(fits.job(), trials), 5, trials);
+  const FitBatch multiplied = fits.run(*device.fit_engines.back().open(fits.job(), {trials}), 5, trials);
   fits.tabulate();
-  const FitBatch looked_up = fits.run(*device.fit_engine(fits.job(), trials), 5, trials);
+  const FitBatch looked_up = fits.run(*device.fit_engines.back().open(fits.job(), {trials}), 5, trials);
   for (int turn = 0; turn < 2 * trials; ++turn) {
     const FitBatch& batch = turn < trials ? multiplied : looked_up;
     const int k = turn % trials;

@@ -1,8 +1,10 @@
 #include "host/doctor/flip_checks.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/doctor/flip_reference.hpp"
+#include "host/doctor/self_check.hpp"
 
 namespace qflip {
 namespace {
@@ -66,11 +68,40 @@ std::shared_ptr<const std::vector<double>> tied_q(int n) {
   return std::make_shared<const std::vector<double>>(q);
 }
 
+// The job, or one that the reference gets through in milliseconds and that has the same instance of the engine.
+FlipJob stand_in(const FlipEngineType& type, const FlipJob& job) {
+  FlipJob kept = job;
+  kept.model.ratio_bins = std::min(job.model.ratio_bins, 100);
+  if (job.dimensions.size() > 5) kept.dimensions.erase(kept.dimensions.begin() + 1, kept.dimensions.end() - 4);
+  const auto shrunk = [&](int n, int widest) {
+    FlipJob small = kept;
+    if (kept.model.actions > 0) small.model.actions = 2;
+    small.n = round_up(n, 2);
+    const int cells = std::min<int>(static_cast<int>(kept.dimensions.size()), widest);
+    small.dimensions.clear();
+    for (int cell = 1; cell <= cells; ++cell) small.dimensions.push_back(widest * cell / cells);
+    return small;
+  };
+  for (bool moved = true; std::exchange(moved, false);) {
+    const int widest = kept.dimensions.back();
+    const int fewer_rows = kept.n > 200 ? kept.n / 4 * 3 : kept.n;
+    const int fewer_columns = widest > 70 ? widest / 4 * 3 : widest;
+    for (const auto& [n, d] : {std::pair(kept.n, fewer_columns), {fewer_rows, widest}}) {
+      if (moved || d > n || (n == kept.n && d == widest)) continue;
+      const FlipJob small = shrunk(n, d);
+      moved = type.suits(small) && type.instance(small) == type.instance(job);
+      if (moved) kept = small;
+    }
+  }
+  if (job.given_q && kept.n != job.n) kept.given_q = tied_q(kept.n);
+  return kept;
+}
+
 }  // namespace
 
-double verify_flips(Device& device, const FlipJob& job, Int64 first_trial, int trials) {
+double verify_flips(const FlipEngineType& type, const FlipJob& job, Int64 first_trial, int trials) {
   // More than one batch, and the last one not full.
-  const auto engine = device.flip_engine(job, trials / 2 + 1);
+  const auto engine = type.open(job, {trials / 2 + 1});
   const std::vector<TrialRecord> records = engine->inspect(first_trial, trials);
   const bool solves = job.model.method == Method::lstsq;
   double worst = 0;
@@ -95,6 +126,14 @@ double verify_flips(Device& device, const FlipJob& job, Int64 first_trial, int t
   }
   verify(engine->run(first_trial, trials) == tally_records(records), "N = {}: the tallies differ from the trials",
          job.n);
+  return worst;
+}
+
+double verify_flips(Device& device, const FlipJob& job, Int64 first_trial, int trials) {
+  double worst = 0;
+  verify_each_engine(device.flip_engines, job, [&](const FlipEngineType& type) {
+    worst = std::max(worst, verify_flips(type, job, first_trial, trials));
+  });
   return worst;
 }
 
@@ -128,12 +167,6 @@ std::vector<Check> flip_checks(bool thorough) {
   return checks;
 }
 
-Check quick_flip_check(const FlipModel& model) {
-  FlipJob job{.model = model, .n = 270, .dimensions = {5, 33}};
-  job.model.actions = std::min(model.actions, 3);
-  job.model.ratio_bins = std::min(model.ratio_bins, 10);
-  if (model.q_source == QSource::given) job.given_q = tied_q(job.n);
-  return {"flips", [job](Device& device) { verify_flips(device, job, 0, 3); }};
-}
+void try_flip_engine(const FlipEngineType& type, const FlipJob& job) { verify_flips(type, stand_in(type, job), 0, 3); }
 
 }  // namespace qflip

@@ -5,13 +5,14 @@
 
 namespace qflip {
 
-// Throws on a mismatch. Returns the largest relative error of a fit.
+// These throw on a mismatch, and return the largest relative error of a fit. The second tries every engine that suits.
+double verify_flips(const FlipEngineType& type, const FlipJob& job, Int64 first_trial, int trials);
 double verify_flips(Device& device, const FlipJob& job, Int64 first_trial, int trials);
 
 // `thorough` adds larger problems and more trials.
 std::vector<Check> flip_checks(bool thorough);
 
-// Takes milliseconds, and runs the code that a job with this model will run.
-Check quick_flip_check(const FlipModel& model);
+// The self-check. It takes milliseconds, and runs the kernels that this job will run.
+void try_flip_engine(const FlipEngineType& type, const FlipJob& job);
 
 }  // namespace qflip

@@ -12,7 +12,7 @@ void verify_descents(Device& device, const EnvironmentSettings& environment, con
   const Mdp mdp = load_environment(environment);
   const ErrorSurface surface(mdp, make_features(mdp, parse_feature_spec(features), Domain::pairs, 1), 1);
   const int size = surface.size();
-  const Descents descents = device.landscape_engine(surface.job(), starts)->run(3, starts, [] {});
+  const Descents descents = device.landscape_engines.back().open(surface.job(), {starts})->run(3, starts, [] {});
   const RandomStream stream(0, Purpose::singularity_probe, 0);
   for (Int64 start = 0; start < starts; ++start) {
     const std::span end = std::span(descents.weights).subspan(start * size, size);

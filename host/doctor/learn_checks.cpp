@@ -1,6 +1,7 @@
 #include "host/doctor/learn_checks.hpp"
 
 #include "host/doctor/learn_reference.hpp"
+#include "host/doctor/self_check.hpp"
 #include "host/learn/problem.hpp"
 #include "kernels/random/distributions.hpp"
 
@@ -42,6 +43,10 @@ void verify_case(Device& device, LearnSettings settings, const std::string& feat
 }  // namespace
 
 void verify_learning(Device& device, const LearnJob& job) {
+  verify_each_engine(device.learn_engines, job, [&](const LearnEngineType& type) { verify_learning(type, job); });
+}
+
+void verify_learning(const LearnEngineType& type, const LearnJob& job) {
   const int settings = static_cast<int>(job.settings.size());
   const Wave wave{0, settings, 4, static_cast<int>(job.agents)};
   std::vector<Spread> errors(settings);
@@ -61,7 +66,7 @@ void verify_learning(Device& device, const LearnJob& job) {
     std::ranges::for_each(learners, verify_learner);
   };
   // A smaller wave goes first, so that whatever it leaves behind would show.
-  const auto engine = device.learn_engine(job, {settings, wave.agents});
+  const auto engine = type.open(job, {settings, wave.agents});
   engine->run({0, 1, 0, 1}, {});
   const WaveTallies tallies = engine->run(wave, observer);
   for (int setting = 0; setting < settings; ++setting) {

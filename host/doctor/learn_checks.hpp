@@ -5,7 +5,8 @@
 
 namespace qflip {
 
-// Throws on a mismatch.
+// These throw on a mismatch. The second tries every engine that suits the job.
+void verify_learning(const LearnEngineType& type, const LearnJob& job);
 void verify_learning(Device& device, const LearnJob& job);
 
 // `thorough` adds more learners, and weights that do not fit in a GPU's shared memory.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/doctor/landscape_checks.hpp"
+#include "host/doctor/self_check.hpp"
 #include "host/exact/chain.hpp"
 #include "host/runs/interruption.hpp"
 #include "host/runs/workload.hpp"
@@ -12,19 +13,19 @@ namespace qflip {
 namespace {
 
 struct DescentWork final : Workload {
-  Device& device;
+  const LandscapeEngineType& type;
   const LandscapeJob& job;
   Descents all;
 
-  DescentWork(Device& on, const LandscapeJob& asked, Int64 starts) : device(on), job(asked) {
-    tasks = {{starts, 1000.0 * job.pairs * (job.columns + 8), device.plan_landscape(job, starts)}};
+  DescentWork(const LandscapeEngineType& engine, const LandscapeJob& asked, Int64 starts) : type(engine), job(asked) {
+    tasks = {{starts, 1000.0 * job.pairs * (job.columns + 8), type.plan(job, starts)}};
     all.errors.resize(starts);
     all.weights.resize(starts * job.columns);
   }
 
   Worker open(Int64 /*task*/) override {
     const int capacity = tasks[0].plan.capacity;
-    return [capacity, engine = std::shared_ptr(device.landscape_engine(job, capacity))](Chunk chunk, auto&) {
+    return [capacity, engine = std::shared_ptr(type.open(job, {capacity}))](Chunk chunk, auto&) {
       Descents ends;
       for (Int64 done = 0; done < chunk.count; done += capacity) {
         const int starts = static_cast<int>(std::min<Int64>(capacity, chunk.count - done));
@@ -47,9 +48,10 @@ struct DescentWork final : Workload {
 };
 
 std::vector<LocalMinimum> descend_from_each(const ErrorSurface& surface, Int64 starts, const Executor& executor) {
-  DescentWork work(executor.device, surface.job(), starts);
+  const auto check = [&](const LandscapeEngineType&) { quick_landscape_check().run(executor.device); };
+  DescentWork work(choose_engine(executor, "descents", executor.device.landscape_engines, surface.job(), check),
+                   surface.job(), starts);
   require_memory(executor, work.tasks[0].plan.bytes, "one descent", "use fewer features");
-  if (executor.device.info().is_gpu) require_passing(executor.device, quick_landscape_check());
   executor.progress.expect(work.pending_cost());
   carry_out(work, executor, "descents");
   const int columns = surface.job().columns;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "host/devices/devices.hpp"
+#include "host/doctor/learn_checks.hpp"
+#include "host/doctor/self_check.hpp"
 #include "host/exact/chain.hpp"
 
 namespace qflip {
@@ -21,7 +23,7 @@ Int64 block_size(const LearnJob& job) {
   const Int64 learners = job.agents * std::ssize(job.settings);
   const double most =
       std::min<double>(learners < 16 ? 1 : std::clamp<Int64>(job.agents / 256 * 4, 4, 32), 2e9 / learner_cost(job));
-  return open_cpu()->plan_learning(job, std::max<Int64>(1, static_cast<Int64>(most))).agents;
+  return open_cpu()->learn_engines.back().plan(job, std::max<Int64>(1, static_cast<Int64>(most))).agents;
 }
 
 // As long as it still fills a GPU, a wave is short enough to save every few seconds, and a rank gets several, so that
@@ -46,10 +48,11 @@ LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
     : problem_(problem),
       job_(problem.job),
       device_(executor.device),
+      engine_(choose_engine(executor, "learning", device_.learn_engines, job_,
+                            [&](const LearnEngineType&) { quick_learn_check(job_).run(device_); })),
       threads_(device_.info().is_gpu ? executor.threads : 1),
       block_(block_size(job_)),
-      plan_(
-          device_.plan_learning(job_, device_.info().is_gpu ? largest_gpu_wave(job_, executor.ranks.count()) : block_)),
+      plan_(engine_.plan(job_, device_.info().is_gpu ? largest_gpu_wave(job_, executor.ranks.count()) : block_)),
       results_(job_.settings.size()) {
   tasks.resize(1);
   update_task();
@@ -122,7 +125,7 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
 }
 
 Worker LearnWork::open(Int64 /*task*/) {
-  return [this, engine = std::shared_ptr(device_.learn_engine(job_, plan_))](Chunk chunk, auto& report) {
+  return [this, engine = std::shared_ptr(engine_.open(job_, plan_))](Chunk chunk, auto& report) {
     Arrival arrival{.units = chunk.count};
     for (const Wave wave : waves_of(chunk))
       std::ranges::move(run_wave(*engine, wave, report), std::back_inserter(arrival.shares));

@@ -42,6 +42,7 @@ class LearnWork final : public Workload {
   const LearnProblem& problem_;
   const LearnJob& job_;
   Device& device_;
+  const LearnEngineType& engine_;
   int threads_;  // for the greedy policies of one wave
   Int64 block_;
   WavePlan plan_;

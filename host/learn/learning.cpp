@@ -1,6 +1,5 @@
 #include "host/learn/learning.hpp"
 
-#include "host/doctor/learn_checks.hpp"
 #include "host/features/features.hpp"
 #include "host/learn/learn_work.hpp"
 
@@ -45,7 +44,6 @@ Learning::Learning(const LearnProblem& problem, const Executor& executor) : prob
 }
 
 std::vector<SettingResult> Learning::run() const {
-  if (executor_.device.info().is_gpu) require_passing(executor_.device, quick_learn_check(problem_.job));
   LearnWork work(problem_, executor_);
   carry_out(work, executor_, "learners");
   return work.take_results();

@@ -1,6 +1,7 @@
 #include "host/project/projector.hpp"
 
 #include "host/doctor/fit_checks.hpp"
+#include "host/doctor/self_check.hpp"
 #include "host/features/features.hpp"
 #include "host/project/damage_tally.hpp"
 #include "host/project/random_fits.hpp"
@@ -37,6 +38,7 @@ class ProjectWork final : public Workload {
         settings_(settings),
         device_(executor.device),
         threads_(device_.info().is_gpu ? executor.threads : 1),
+        engines_(specs.size()),
         fitters_(specs.size()),
         families_(specs.size()) {
     for (const QTable& table : tables) meters_.emplace_back(mdp, table, settings.regret_threshold);
@@ -44,8 +46,10 @@ class ProjectWork final : public Workload {
       const Int64 trials = trials_of(specs[task], std::ssize(tables), settings);
       BatchPlan plan{threads_, 16 * std::min<Int64>(mdp.pairs() * assumed_columns, most_feature_entries)};
       if (uses_engine(task)) {
-        plan = device_.plan_fits(RandomFits(mdp, tables, specs[task], settings.seed).job(),
-                                 divide_up<Int64>(trials, executor.ranks.count()));
+        const RandomFits fits(mdp, tables, specs[task], settings.seed);
+        engines_[task] = &choose_engine(executor, "fits", device_.fit_engines, fits.job(),
+                                        [&](const FitEngineType&) { quick_fit_check().run(device_); });
+        plan = engines_[task]->plan(fits.job(), divide_up<Int64>(trials, executor.ranks.count()));
         require_memory(executor, plan.bytes, "one fit", "use fewer features");
       }
       tasks.push_back({trials, fit_cost(mdp, specs[task]), plan});
@@ -55,7 +59,8 @@ class ProjectWork final : public Workload {
   Worker open(Int64 task) override {
     const std::shared_ptr<const Fitter> fitter = fitter_for(task);
     const int capacity = tasks[task].plan.capacity;
-    const std::shared_ptr engine = uses_engine(task) ? device_.fit_engine(fitter->random->job(), capacity) : nullptr;
+    const std::shared_ptr engine =
+        uses_engine(task) ? engines_[task]->open(fitter->random->job(), {capacity}) : nullptr;
     return [=, this](Chunk chunk, auto& report) {
       const std::optional<RandomFits>& random = fitter->random;
       const FeatureTable* fixed = fitter->fixed.get();
@@ -129,6 +134,7 @@ class ProjectWork final : public Workload {
   ProjectSettings settings_;
   Device& device_;
   int threads_;
+  std::vector<const FitEngineType*> engines_;  // null for a family that the host fits
   std::vector<DamageMeter> meters_;
   std::vector<std::weak_ptr<const Fitter>> fitters_;
   std::mutex mutex_;
@@ -149,7 +155,6 @@ std::vector<ProjectResult> project(const Mdp& mdp, const std::vector<QTable>& ta
                                    const std::vector<FeatureSpec>& specs, const ProjectSettings& settings,
                                    const Executor& executor) {
   ProjectWork work(mdp, tables, specs, settings, executor);
-  if (executor.device.info().is_gpu && work.uses_engine(0)) require_passing(executor.device, quick_fit_check());
   carry_out(work, executor, "fits");
   return work.results();
 }

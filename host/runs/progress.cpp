@@ -35,6 +35,12 @@ void Progress::advance(double work) {
   }
 }
 
+void Progress::warn(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  clear();
+  std::cerr << fmt::format("qflip: {}.\n", text);
+}
+
 void Progress::clear() {
   if (bar_drawn_) std::cerr << "\r\033[K";
   bar_drawn_ = false;

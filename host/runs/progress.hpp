@@ -26,6 +26,7 @@ class Progress {
   void expect(double work) { total_ += work; }
   void advance(double work);  // any thread may call this
   void clear();
+  void warn(const std::string& text);  // shown even where the bar is not
 
  private:
   bool shown_;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "host/doctor/flip_checks.hpp"
 #include "host/sweep/flip_limit.hpp"
 #include "host/sweep/sweep_work.hpp"
 
@@ -47,25 +46,24 @@ Sweep::Sweep(const SweepSettings& settings, const Executor& executor)
   const FlipModel& model = settings.model;
   const bool could_sample = model.method == Method::lstsq && model.basis == Basis::gaussian && !model.intercept;
   for (const FlipJob& job : jobs_) {
-    plans_.push_back(executor.device.plan_flips(job, divide_up<Int64>(trials_, executor.ranks.count())));
+    plans_.push_back(choose_flip_engine(executor, job).plan(job, divide_up<Int64>(trials_, executor.ranks.count())));
     require_memory(executor, plans_.back().bytes,
                    fmt::format("one trial at N = {}, d = {}", job.n, job.dimensions.back()),
                    could_sample ? "--method sample has the same distribution, and needs no matrix" : "lower --n");
   }
-  executor.progress.expect(SweepWork(executor.device, jobs_, plans_, trials_, target_se_).pending_cost());
+  executor.progress.expect(SweepWork(executor, jobs_, plans_, trials_, target_se_).pending_cost());
 }
 
 SweepResult Sweep::run() const {
   SweepResult result{.model = jobs_.front().model};
-  if (executor_.device.info().is_gpu) require_passing(executor_.device, quick_flip_check(result.model));
-  SweepWork work(executor_.device, jobs_, plans_, trials_, target_se_);
+  SweepWork work(executor_, jobs_, plans_, trials_, target_se_);
   carry_out(work, executor_, "sweep");
   for (std::size_t job = 0; job < jobs_.size(); ++job) add_results(jobs_[job], work.cells(job), result);
   return result;
 }
 
 Forecast Sweep::forecast() const {
-  SweepWork work(executor_.device, jobs_, plans_, trials_, std::nullopt);
+  SweepWork work(executor_, jobs_, plans_, trials_, std::nullopt);
   return qflip::forecast(work, executor_);
 }
 

@@ -41,10 +41,11 @@ struct SweepResult {
 
 class Sweep {
  public:
-  // Throws an InputError, before any work, if the settings are bad or a job does not fit in memory.
+  // Throws an InputError, before any work, if the settings are bad or a job does not fit in memory. On a GPU, it
+  // checks a few trials of each engine that it will use against the reference.
   Sweep(const SweepSettings& settings, const Executor& executor);
 
-  // On a GPU, checks a few trials against the reference first. If it is cut short, cells without a trial are left out.
+  // If it is cut short, cells without a trial are left out.
   [[nodiscard]] SweepResult run() const;
 
   // With a target for the standard error, this is the most that it could take.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/doctor/flip_checks.hpp"
+#include "host/doctor/self_check.hpp"
 #include "host/statistics.hpp"
 
 namespace qflip {
@@ -23,9 +25,18 @@ double trial_cost(const FlipJob& job) {
 
 }  // namespace
 
-SweepWork::SweepWork(Device& device, const std::vector<FlipJob>& jobs, const std::vector<BatchPlan>& plans,
+const FlipEngineType& choose_flip_engine(const Executor& executor, const FlipJob& job) {
+  const FlipModel& model = job.model;
+  const std::string kind =
+      fmt::format("flips {}{}{}{:d}{:d}{:d}", static_cast<int>(model.method), static_cast<int>(model.basis),
+                  static_cast<int>(model.q_source), model.intercept, model.ratio_bins > 0, model.actions > 0);
+  return choose_engine(executor, kind, executor.device.flip_engines, job,
+                       [&](const FlipEngineType& type) { try_flip_engine(type, job); });
+}
+
+SweepWork::SweepWork(const Executor& executor, const std::vector<FlipJob>& jobs, const std::vector<BatchPlan>& plans,
                      Int64 trials, std::optional<double> target_se)
-    : device_(device), jobs_(jobs), trials_(trials), target_se_(target_se) {
+    : executor_(executor), jobs_(jobs), trials_(trials), target_se_(target_se) {
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     const CellProgress empty{.bins = std::vector<BinTally>(jobs[i].model.ratio_bins)};
     progress_.push_back({target_se ? first_round : INT64_MAX, std::vector(jobs[i].dimensions.size(), empty)});
@@ -51,7 +62,11 @@ void SweepWork::update_tasks() {
 }
 
 Worker SweepWork::open(Int64 task) {
-  const std::shared_ptr engine = device_.flip_engine(unsettled_part(task), tasks[task].plan.capacity);
+  const FlipJob job = unsettled_part(task);
+  const FlipEngineType& type = choose_flip_engine(executor_, job);
+  const BatchPlan plan = tasks[task].plan;
+  const bool whole = job.dimensions == jobs_[task].dimensions;
+  const std::shared_ptr engine = type.open(job, whole ? plan : type.plan(job, plan.capacity));
   return [engine](Chunk chunk, auto&) {
     FlipTallies tallies = engine->run(chunk.first, chunk.count);
     return pack(tallies.cells, tallies.bins);

@@ -9,6 +9,8 @@ namespace qflip {
 
 inline double share_of_one_pair(int n) { return 2 / (n * (n - 1.0)); }
 
+const FlipEngineType& choose_flip_engine(const Executor& executor, const FlipJob& job);
+
 struct CellProgress {
   Int64 trials = 0;
   bool settled = false;  // it has met the target, and gets no more trials
@@ -23,8 +25,8 @@ struct CellProgress {
 class SweepWork final : public Workload {
  public:
   // Refers to the jobs.
-  SweepWork(Device& device, const std::vector<FlipJob>& jobs, const std::vector<BatchPlan>& plans, Int64 trials,
-            std::optional<double> target_se);
+  SweepWork(const Executor& executor, const std::vector<FlipJob>& jobs, const std::vector<BatchPlan>& plans,
+            Int64 trials, std::optional<double> target_se);
 
   [[nodiscard]] const std::vector<CellProgress>& cells(std::size_t job) const { return progress_[job].cells; }
 
@@ -44,7 +46,7 @@ class SweepWork final : public Workload {
   [[nodiscard]] FlipJob unsettled_part(Int64 task) const;
   void update_tasks();
 
-  Device& device_;
+  Executor executor_;
   const std::vector<FlipJob>& jobs_;
   Int64 trials_;
   std::optional<double> target_se_;

@@ -26,11 +26,16 @@ struct CpuBackend : HostMemory, SquareProduct {
   static constexpr int most_samples = 64;
   static constexpr int trials_per_stable_slot = most_solves;
   static constexpr int walkers_per_trial = 1;
+  static constexpr int most_settings = 1;  // in a wave of learners
+  static constexpr bool has_watchdog = false;
 
   static DeviceInfo info() { return {.is_gpu = false, .name = instruction_set, .libraries = {}}; }
 
   // A batch stays in the second-level cache.
   static Int64 batch_budget() { return 256 << 10; }
+
+  // Only a few learners of a wave run at a time, so it need not fit in cache.
+  static Int64 wave_budget() { return 16 << 20; }
 
   template <class Kernel>
   [[gnu::noinline]] QFLIP_FLATTEN static void launch(Grid grid, const Kernel kernel) {
@@ -46,10 +51,14 @@ struct CpuBackend : HostMemory, SquareProduct {
     for (int problem = 0; problem < grid.problems; ++problem) kernel(team, problem, nullptr);
   }
 
-  static constexpr auto advance_plain_learners = cpu::advance_plain_learners;
   static constexpr auto count_pairs_in_lanes = cpu::count_pairs_in_lanes;
   static constexpr auto multiply = cpu::multiply;
   static constexpr auto multiply_transposed = cpu::multiply_transposed;
+
+  void list_fast_engines(Device& device) {
+    device.learn_engines.push_back(learn_engine(*this, "plain-learners", advance_plain_learners));
+    device.learn_engines.back().suits = has_plain_learners;
+  }
 };
 
 }  // namespace

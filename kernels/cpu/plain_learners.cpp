@@ -212,24 +212,24 @@ template <template <class> class Rule, class Model>
   }
 }
 
-bool is_plain(const LearnJob& job, Wave wave) {
+bool is_traceless(const LearnerSetting& setting) { return setting.lambda == 0; }
+
+}  // namespace
+
+bool has_plain_learners(const LearnJob& job) {
   const LearnerRules& rules = job.rules;
-  const auto settings = std::span(job.settings).subspan(wave.first_setting, wave.settings);
-  if (rules.average || rules.boltzmann || rules.replay > 0 || rules.hidden > 0 ||
-      std::ranges::any_of(settings, [](const LearnerSetting& setting) { return setting.lambda > 0; })) {
-    return false;
-  }
+  if (rules.average || rules.boltzmann || rules.replay > 0 || rules.hidden > 0) return false;
+  if (std::ranges::none_of(job.settings, is_traceless)) return false;
   if (job.algorithm != Algorithm::q && job.algorithm != Algorithm::sarsa) return job.algorithm == Algorithm::td;
   const bool side_by_side =
       job.features.copies > 0 ? !job.dynamics.skips_actions : job.features.kind != FeatureKind::sparse;
   return side_by_side && job.dynamics.most_actions <= ActionValues::most;
 }
 
-}  // namespace
-
 bool advance_plain_learners(const LearnJob& job, const LearnView& view, Wave wave, Int64 target, int budget,
                             Uint64* unfinished) {
-  if (!is_plain(job, wave)) return false;
+  if (!std::ranges::all_of(std::span(job.settings).subspan(wave.first_setting, wave.settings), is_traceless))
+    return false;
   const Launch launch{wave, target, budget, unfinished};
   const FeatureView features = view.features;
   const FeatureKind kind = job.features.kind;

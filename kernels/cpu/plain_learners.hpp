@@ -6,7 +6,9 @@
 
 namespace qflip::cpu {
 
-// As advance_learners does. Returns false, having done nothing, if the wave's learners are not plain.
+bool has_plain_learners(const LearnJob& job);
+
+// As advance_learners does, for such a job. Returns false, having done nothing, if the wave's learners keep traces.
 bool advance_plain_learners(const LearnJob& job, const LearnView& view, Wave wave, Int64 target, int budget,
                             Uint64* unfinished);
 

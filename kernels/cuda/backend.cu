@@ -19,6 +19,8 @@ struct CudaBackend : TeamPrimitives<Context> {
   static constexpr int most_samples = 1 << 18;
   static constexpr int trials_per_stable_slot = 16;
   static constexpr int walkers_per_trial = warp_threads;
+  static constexpr int most_settings = most_samples;  // in a wave of learners
+  static constexpr bool has_watchdog = true;
 
   // Large enough to fill a card, and short even where float64 is slow.
   template <class T>
@@ -40,6 +42,9 @@ struct CudaBackend : TeamPrimitives<Context> {
 
   // Leaves room for the libraries and a display. Larger batches than the cap gain nothing, and delay Ctrl-C.
   [[nodiscard]] Int64 batch_budget() const { return smaller(free_memory() / 4 * 3, Int64{8} << 30); }
+  [[nodiscard]] Int64 wave_budget() const { return batch_budget(); }
+
+  void list_fast_engines(Device& /*device*/) {}
 };
 
 }  // namespace qflip::cuda

@@ -53,6 +53,7 @@ class Context {
   using Block = Owner<void*, cudaFree>;
 
   static constexpr bool runs_on_host = false;
+  static constexpr bool reads_host_memory = false;
 
   explicit Context(int index);
 

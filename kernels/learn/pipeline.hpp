@@ -45,12 +45,16 @@ std::vector<T> in_host_order(const FeatureTable& features, std::vector<T> parame
   return ordered;
 }
 
+// Stands in for advance_learners. Returns false, having done nothing, for a wave that it does not serve.
+using FastSteps = bool (*)(const LearnJob&, const LearnView&, Wave, Int64 target, int budget, Uint64* unfinished);
+
 template <class Backend>
 class LearnPipeline final : public LearnEngine {
  public:
-  LearnPipeline(Backend& backend, const LearnJob& job, WavePlan plan, bool dry_run = false)
+  LearnPipeline(Backend& backend, const LearnJob& job, WavePlan plan, bool dry_run, FastSteps fast_steps = nullptr)
       : backend_(backend),
         job_(job),
+        fast_steps_(fast_steps),
         capacity_(plan.settings * plan.agents),
         memory_(dry_run),
         view_(make_view()),
@@ -146,9 +150,7 @@ class LearnPipeline final : public LearnEngine {
   template <class Model>
   void advance(Model model, Wave wave, Int64 target) {
     const int budget = steps_per_launch(wave);
-    if constexpr (Backend::runs_on_host) {
-      if (Backend::advance_plain_learners(job_, view_, wave, target, budget, unfinished_)) return;
-    }
+    if (fast_steps_ != nullptr && fast_steps_(job_, view_, wave, target, budget, unfinished_)) return;
     if constexpr (!is_network<Model>) {
       if (learns_control(job_.algorithm)) {
         return advance_learners<Control, Model::cooperative>(backend_, view_, model, wave, target, budget, unfinished_);
@@ -197,7 +199,8 @@ class LearnPipeline final : public LearnEngine {
     const bool with_visits = job_.rules.counts_visits && point + 1 == std::ssize(job_.points);
     const int shown = static_cast<int>(smaller<Int64>(wave.agents, watched - wave.first_agent));
     // A copy from a GPU costs a wait, so learners come in groups.
-    const int group = Backend::runs_on_host ? 1 : static_cast<int>(larger<Int64>(1, (1 << 22) / view_.arrays.stride));
+    const int group =
+        Backend::reads_host_memory ? 1 : static_cast<int>(larger<Int64>(1, (1 << 22) / view_.arrays.stride));
     for (int setting = 0; setting < wave.settings; ++setting) {
       for (int done = 0; done < shown; done += group) {
         const int first = setting * wave.agents + done;
@@ -221,6 +224,7 @@ class LearnPipeline final : public LearnEngine {
 
   Backend& backend_;
   const LearnJob& job_;
+  FastSteps fast_steps_;
   int capacity_;
   Memory<Backend> memory_;
   LearnView view_;

@@ -68,7 +68,7 @@ class Memory {
   // For read-only tables that outlive the pipeline. Threads on the host all use the original.
   template <class T, class Allocator>
   const T* share(Backend& backend, const std::vector<T, Allocator>& values) {
-    return Backend::runs_on_host ? values.data() : copy_of(backend, values);
+    return Backend::reads_host_memory ? values.data() : copy_of(backend, values);
   }
 
   [[nodiscard]] Int64 bytes() const { return bytes_; }

@@ -18,6 +18,10 @@ inline Executor cpu_executor(int threads = 2) {
   return {*device, threads, silent};
 }
 
+inline const FlipEngineType& cpu_flip_engine(const FlipJob& job) {
+  return favourite(cpu_executor().device.flip_engines, job);
+}
+
 inline auto is_refused_with(const std::string& text) {
   return ::testing::ThrowsMessage<InputError>(::testing::HasSubstr(text));
 }
@@ -51,34 +55,28 @@ class FaultyDevice : public Device {
   std::function<void(const FlipJob&, Int64, FlipTallies&)> spoil_tallies = [](auto&&...) {};
   std::function<void(TrialRecord&)> spoil_record = [](auto&) {};
 
+  std::string spoiled_engine;  // if empty, all are
+
+  FaultyDevice() {
+    fit_engines = real_->fit_engines;
+    landscape_engines = real_->landscape_engines;
+    for (const LearnEngineType& type : real_->learn_engines) {
+      learn_engines.emplace_back(type).plan = [this, &type](const LearnJob& job, Int64 most) {
+        return forced_waves.value_or(type.plan(job, most));
+      };
+    }
+    for (const FlipEngineType& type : real_->flip_engines) {
+      flip_engines.emplace_back(type).open = [this, &type](const FlipJob& job,
+                                                           BatchPlan plan) -> std::unique_ptr<FlipEngine> {
+        if (!spoiled_engine.empty() && spoiled_engine != type.name) return type.open(job, plan);
+        return std::make_unique<Engine>(*this, job, type.open(job, plan));
+      };
+    }
+  }
+
   [[nodiscard]] DeviceInfo info() const override { return {claims_gpu, "Faulty"}; }
   [[nodiscard]] Int64 free_memory() const override { return real_->free_memory(); }
   Primitives& primitives() override { return real_->primitives(); }
-  BatchPlan plan_flips(const FlipJob& job, Int64 trials) override { return real_->plan_flips(job, trials); }
-  WavePlan plan_learning(const LearnJob& job, Int64 most) override {
-    return forced_waves.value_or(real_->plan_learning(job, most));
-  }
-
-  BatchPlan plan_fits(const FitJob& job, Int64 trials) override { return real_->plan_fits(job, trials); }
-  BatchPlan plan_landscape(const LandscapeJob& job, Int64 starts) override {
-    return real_->plan_landscape(job, starts);
-  }
-
-  std::unique_ptr<FitEngine> fit_engine(const FitJob& job, int capacity) override {
-    return real_->fit_engine(job, capacity);
-  }
-
-  std::unique_ptr<LandscapeEngine> landscape_engine(const LandscapeJob& job, int capacity) override {
-    return real_->landscape_engine(job, capacity);
-  }
-
-  std::unique_ptr<LearnEngine> learn_engine(const LearnJob& job, WavePlan plan) override {
-    return real_->learn_engine(job, plan);
-  }
-
-  std::unique_ptr<FlipEngine> flip_engine(const FlipJob& job, int capacity) override {
-    return std::make_unique<Engine>(*this, job, real_->flip_engine(job, capacity));
-  }
 
  private:
   struct Engine : FlipEngine {

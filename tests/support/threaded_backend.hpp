@@ -61,6 +61,7 @@ struct LoneThread : TeamThread {
 
 struct ThreadLauncher : cpu::HostMemory {
   static constexpr bool runs_on_host = false;
+  static constexpr bool reads_host_memory = false;
 
   // Fresh GPU memory holds anything, so fill it with NaNs.
   static Block allocate(std::size_t bytes) {
@@ -111,9 +112,14 @@ struct ThreadedBackend : TeamPrimitives<ThreadLauncher>, cpu::SquareProduct {
   static constexpr int most_samples = 5;
   static constexpr int trials_per_stable_slot = 1;
   static constexpr int walkers_per_trial = 3;
+  static constexpr int most_settings = 5;
+  static constexpr bool has_watchdog = true;
 
   static DeviceInfo info() { return {.is_gpu = true, .name = "threads"}; }
   static Int64 batch_budget() { return 1 << 24; }
+  static Int64 wave_budget() { return batch_budget(); }
+
+  void list_fast_engines(Device& /*device*/) {}
 };
 
 }  // namespace qflip::testing
