@@ -1,3 +1,4 @@
+#include "host/exact/chain.hpp"
 #include "host/exact/optimal.hpp"
 #include "host/mdp/racetrack.hpp"
 #include "tests/support/fixtures.hpp"
@@ -94,12 +95,48 @@ TEST(MdpFile, RepeatedRowsAddUpUnderEitherHeader) {
   }
 }
 
+TEST(MdpFile, ATabBesideACommaIsPadding) {
+  Mdp mdp = parse_mdp("state,action,next,probability,reward\n0,0,1,1,2\n1\t,0,2,1,3", "m");
+  mdp.starts = {0};
+  EXPECT_EQ(mdp.shown(OptimalValues(mdp).start_value()), 5);
+}
+
+TEST(MdpFile, ReadsCraamsOutcomesAndPolicies) {
+  const std::string text = "idstatefrom,idaction,idoutcome,idstateto,probability,reward\n0,0,0,1,1,2\n0,1,0,1,1,5\n";
+  Mdp mdp = parse_mdp(text + "1,0,0,2,1,3\n", "m");
+  mdp.starts = {0};
+  const ScratchFolder folder;
+  folder.write("policy.csv", "idstate,idaction\n0,1\n1,0\n2,0\n");
+  EXPECT_EQ(mdp.shown(Chain(mdp, read_policy(mdp, folder / "policy.csv")).values()[0]), 8);
+  EXPECT_THAT([&] { parse_mdp(text + "1,0,1,2,1,3\n", "m"); }, is_refused_with("m:4: idoutcome is not 0"));
+}
+
+TEST(MdpFile, AnInfinitelyBadPayoffMakesAnActionUnavailable) {
+  for (const char* masked : {"0,1,1,1,-inf,0", "0,1,0,0,-Inf,0", "0,1,0,0.5,9,1 0,1,1,0.5,-inf,0"}) {
+    const Mdp mdp = mdp_of("reward", std::string("0,0,1,1,2,0 0,0,0,0,-inf,0 ") + masked, 1);
+    EXPECT_EQ(mdp.action, std::vector{0}) << masked;
+    EXPECT_EQ(mdp.actions(), 2);
+    EXPECT_EQ(mdp.shown(OptimalValues(mdp).start_value()), 2);
+  }
+}
+
+TEST(MdpFile, AStateWithNoAvailableActionIsADeadEnd) {
+  const Mdp mdp = mdp_of("cost", "0,0,1,1,1,0 0,1,0,1,7,1 1,0,2,0.1,0,0 1,0,0,0.9,0,1 2,0,2,1,inf,0", 0.9);
+  const OptimalValues optimal(mdp);
+  EXPECT_EQ(optimal.start_value(), 7);
+  EXPECT_EQ(optimal.value(1), INFINITY);
+  EXPECT_EQ(optimal.value(2), INFINITY);
+}
+
 TEST(MdpFile, BadOnesNameTheLineAndTheCause) {
   for (const auto& [rows, cause] :
        {std::pair("0,0,0,1,1,0 1,0,0,0.5,1,0", "m.csv:3: the probabilities of state 1, action 0 sum to 0.5"),
         {"0,0,1e12,1,1,0", "m.csv:2: next: expected a whole number"},
         {"0.5,0,0,1,1,0", "m.csv:2: state"},
         {"0,0,0,-1,1,0", "probability"},
+        {"0,0,0,1,-inf,0", "or inf for an action that is not available, but found '-inf'"},
+        {"0,0,0,1,inf,0", "none is available"},
+        {"0,0,0,1,,0", "an empty cell"},
         {"0,0,0,1,nan,0", "finite"}}) {
     EXPECT_THAT([&] { mdp_of("cost", rows, 1); }, is_refused_with(cause));
   }

@@ -8,7 +8,8 @@
 
 namespace qflip {
 
-Chain::Chain(const Mdp& mdp, const Policy& policy, bool every_state) : gamma_(mdp.gamma), states_{mdp.restart()} {
+Chain::Chain(const Mdp& mdp, const Policy& policy, bool every_state)
+    : gamma_(mdp.gamma), on_track_(mdp.track), states_{mdp.restart()} {
   constexpr int unseen = -2;
   std::vector<int> node_of(mdp.states + 2, unseen);
   node_of[mdp.end()] = ends;

@@ -48,9 +48,11 @@ class Chain {
   void flag_ancestors(std::vector<int> targets, Flags& flags) const;
   [[nodiscard]] Flags ancestors_of(const std::function<bool(int)>& is_target) const;
   [[nodiscard]] std::vector<int> closed_class_roots() const;
-  [[nodiscard]] std::vector<double> visits_until(const std::vector<int>& sources, const std::vector<int>& stops) const;
+  template <class Real>
+  [[nodiscard]] std::optional<Visits> visits_in() const;
 
   double gamma_;
+  bool on_track_;
   std::vector<int> states_;
   std::vector<int> first_edge_ = {0};
   std::vector<Edge> edges_;

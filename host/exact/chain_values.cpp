@@ -1,11 +1,12 @@
-// An episode is a series of attempts, each of which ends it or goes back to node 0. With `cost` the expected cost of
-// the rest of an attempt and `ended` the chance that it ends the episode (discounting counts as a chance to end),
-//   V = cost + (1 − ended)·V₀,   V₀ = cost₀ / ended₀.
+// On a track, an episode is a series of attempts, each of which ends it or goes back to node 0. With `cost` the
+// expected cost of the rest of an attempt, and `ended` and `restarted` the chances of each (discounting is a chance to
+// end),
+//   V = cost + restarted·V₀,   V₀ = cost₀ / ended₀.
 // Attempts are short even where episodes are astronomically long, and nothing here cancels.
 #include <algorithm>
 
 #include "host/exact/chain.hpp"
-#include "host/exact/sparse_solver.hpp"
+#include "host/exact/evaluation.hpp"
 
 namespace qflip {
 namespace {
@@ -13,78 +14,62 @@ namespace {
 struct Attempt {
   double cost = 0;
   double ended = 0;
+  double restarted = 0;
   double undecided = 0;  // the chance that the sweeps so far have not accounted for
 };
 
-// Within an attempt, after dividing out each node's loop to itself.
+// The nodes are in reverse, so that each tends to come after those that it leads to.
 struct AttemptGraph {
-  struct Step {
-    int to;
-    double weight;
-  };
+  Steps steps;
   std::vector<Attempt> at_once;
-  std::vector<int> first_step = {0};
-  std::vector<Step> steps;
 
-  AttemptGraph(const Chain& chain, double gamma, const std::vector<char>& settled) : at_once(chain.nodes(), {0, 1, 0}) {
-    for (int node = 0; node < chain.nodes(); ++node) {
-      if (settled[node] == 0) add(chain, node, node == 0 ? 1 : gamma);
-      first_step.push_back(static_cast<int>(steps.size()));
-    }
+  AttemptGraph(const Chain& chain, double gamma, const std::vector<char>& settled) {
+    steps.reserve(chain.nodes(), chain.edges(chain.nodes() - 1).end() - chain.edges(0).begin());
+    at_once.reserve(chain.nodes());
+    for (int node = chain.nodes() - 1; node >= 0; --node) add(chain, node, settled[node] != 0, node == 0 ? 1 : gamma);
   }
 
-  void add(const Chain& chain, int node, double discount) {
-    Attempt own{0, 1 - discount, 0};
-    double leaving = 1 - discount;
-    for (const Chain::Edge& edge : chain.edges(node)) {
+  void add(const Chain& chain, int node, bool settled, double discount) {
+    Attempt own{.ended = settled ? 1 : 1 - discount};
+    for (const Chain::Edge& edge : settled ? std::span<const Chain::Edge>() : chain.edges(node)) {
       own.cost += edge.probability * edge.cost;
-      if (edge.to == node) continue;
-      leaving += discount * edge.probability;
       if (edge.to == Chain::ends) own.ended += discount * edge.probability;
-      if (edge.to > 0) steps.push_back({edge.to, discount * edge.probability});
+      if (edge.to == 0) own.restarted += discount * edge.probability;
+      if (edge.to > 0 && edge.to != node) steps.add(chain.nodes() - 1 - edge.to, discount * edge.probability);
     }
-    for (Step& step : std::span(steps).subspan(first_step.back())) step.weight /= leaving;
-    at_once[node] = {own.cost / leaving, own.ended / leaving, 0};
-  }
-
-  [[nodiscard]] std::span<const Step> from(int node) const {
-    return {steps.begin() + first_step[node], steps.begin() + first_step[node + 1]};
+    const double leaving = steps.end_row(own.ended + own.restarted);
+    at_once.push_back({own.cost / leaving, own.ended / leaving, own.restarted / leaving});
   }
 };
 
-// Gauss–Seidel from zero. What is still undecided bounds the error (Quatmann and Katoen, 2018).
+// Gauss–Seidel from zero. Where every step costs the same, what is still undecided bounds the error of every value
+// (Quatmann and Katoen, 2018).
 bool sweep_until_decided(const AttemptGraph& graph, std::vector<Attempt>& attempts) {
-  attempts.assign(graph.at_once.size(), {0, 0, 1});
+  attempts.assign(graph.at_once.size(), {.undecided = 1});
   for (int sweep = 0; sweep < 400; ++sweep) {
     double undecided = 0;
-    for (int node = static_cast<int>(attempts.size()) - 1; node >= 0; --node) {
-      Attempt sum = graph.at_once[node];
-      for (const auto [to, weight] : graph.from(node)) {
-        sum.cost += weight * attempts[to].cost;
-        sum.ended += weight * attempts[to].ended;
-        sum.undecided += weight * attempts[to].undecided;
+    for (int row = 0; row < graph.steps.rows(); ++row) {
+      Attempt sum = graph.at_once[row];
+      for (const int k : graph.steps.entries(row)) {
+        const double weight = graph.steps.weight[k];
+        const Attempt& next = attempts[graph.steps.to[k]];
+        sum = {sum.cost + weight * next.cost, sum.ended + weight * next.ended, sum.restarted + weight * next.restarted,
+               sum.undecided + weight * next.undecided};
       }
-      attempts[node] = sum;
+      attempts[row] = sum;
       undecided = std::max(undecided, sum.undecided);
     }
-    if (undecided <= 1e-14 * attempts[0].ended) return true;
+    if (undecided <= 1e-14 * attempts.back().ended) return true;
     if (sweep == 50 && undecided > 0.5) break;
   }
   return false;
 }
 
-void solve_directly(const AttemptGraph& graph, std::vector<Attempt>& attempts) {
-  const int nodes = static_cast<int>(attempts.size());
-  std::vector<Eigen::Triplet<double>> entries;
-  Eigen::MatrixXd at_once(nodes, 2);
-  for (int node = 0; node < nodes; ++node) {
-    at_once.row(node) << graph.at_once[node].cost, graph.at_once[node].ended;
-    for (const auto [to, weight] : graph.from(node)) entries.emplace_back(node, to, weight);
-  }
-  SparseMatrix steps(nodes, nodes);
-  steps.setFromTriplets(entries.begin(), entries.end());
-  const Eigen::MatrixXd solved = solve_discounted(steps, at_once);
-  for (int node = 0; node < nodes; ++node) attempts[node] = {solved(node, 0), solved(node, 1), 0};
+void solve_for(double Attempt::* part, const AttemptGraph& graph, std::vector<Attempt>& attempts) {
+  std::vector<double> at_once;
+  for (const Attempt& own : graph.at_once) at_once.push_back(own.*part);
+  const std::vector<double> totals = expected_totals(graph.steps, at_once);
+  for (std::size_t row = 0; row < totals.size(); ++row) attempts[row].*part = totals[row];
 }
 
 }  // namespace
@@ -105,14 +90,20 @@ std::vector<double> Chain::values() const {
   }
   const AttemptGraph graph(*this, gamma_, settled);
   std::vector<Attempt> attempts;
-  if (!sweep_until_decided(graph, attempts)) solve_directly(graph, attempts);
+  if (!on_track_ || !sweep_until_decided(graph, attempts)) {
+    attempts.assign(nodes(), {.ended = 1});
+    solve_for(&Attempt::cost, graph, attempts);
+    if (const bool restarts = first_predecessor_[1] > 0; restarts) {
+      solve_for(&Attempt::ended, graph, attempts);
+      solve_for(&Attempt::restarted, graph, attempts);
+    }
+  }
 
-  const double from_start = attempts[0].cost / attempts[0].ended;
-  const bool restarts = first_predecessor_[1] > 0;
+  const double from_start = attempts.back().cost / attempts.back().ended;
   std::vector<double> values(nodes());
   for (int node = 0; node < nodes(); ++node) {
-    const double if_restarted = restarts ? (1 - attempts[node].ended) * from_start : 0;
-    values[node] = doomed[node] != 0 ? INFINITY : attempts[node].cost + if_restarted;
+    const Attempt& own = attempts[nodes() - 1 - node];
+    values[node] = doomed[node] != 0 ? INFINITY : own.cost + (own.restarted > 0 ? own.restarted * from_start : 0);
   }
   return values;
 }

@@ -11,6 +11,7 @@ namespace {
 class Arrivals {
  public:
   explicit Arrivals(const Mdp& mdp) : first_(mdp.states + 2) {
+    for (int state = 0; state < mdp.states; ++state) states_.resize(mdp.first_pair[state + 1], state);
     const auto for_each_edge = [&](auto visit) {
       for (int pair = 0; pair < mdp.pairs(); ++pair) {
         mdp.for_each_outcome(pair, [&](double, int next, double) {
@@ -28,8 +29,10 @@ class Arrivals {
   [[nodiscard]] std::span<const int> at(int state) const {
     return {pairs_.begin() + first_[state], pairs_.begin() + first_[state + 1]};
   }
+  [[nodiscard]] int state_of(int pair) const { return states_[pair]; }
 
  private:
+  std::vector<int> states_;
   std::vector<Int64> first_;
   std::vector<int> pairs_;
 };
@@ -38,8 +41,8 @@ class Arrivals {
 class Pruning {
  public:
   Pruning(const Mdp& mdp, const Arrivals& arrivals, std::vector<bool> usable)
-      : mdp_(mdp), arrivals_(arrivals), usable_(std::move(usable)), left_(mdp.states), dropped_(mdp.states) {
-    for (int pair = 0; pair < mdp.pairs(); ++pair) left_[mdp.state_of(pair)] += usable_[pair] ? 1 : 0;
+      : arrivals_(arrivals), usable_(std::move(usable)), left_(mdp.states), dropped_(mdp.states) {
+    for (int pair = 0; pair < mdp.pairs(); ++pair) left_[arrivals.state_of(pair)] += usable_[pair] ? 1 : 0;
   }
 
   void drop(int lost) {
@@ -50,7 +53,7 @@ class Pruning {
       if (dropped_[state]) continue;
       dropped_[state] = true;
       for (const int pair : arrivals_.at(state)) {
-        if (usable_[pair] && --left_[mdp_.state_of(pair)] == 0) waiting.push_back(mdp_.state_of(pair));
+        if (usable_[pair] && --left_[arrivals_.state_of(pair)] == 0) waiting.push_back(arrivals_.state_of(pair));
         usable_[pair] = false;
       }
     }
@@ -61,17 +64,15 @@ class Pruning {
   [[nodiscard]] const std::vector<bool>& dropped() const { return dropped_; }
 
  private:
-  const Mdp& mdp_;
   const Arrivals& arrivals_;
   std::vector<bool> usable_;
   std::vector<int> left_;
   std::vector<bool> dropped_;
 };
 
-Endings find_rests(const Mdp& mdp, const Arrivals& arrivals, std::vector<bool> free,
-                   const std::vector<bool>& may_rest) {
-  for (int pair = 0; pair < mdp.pairs(); ++pair)
-    free[pair] = free[pair] && may_rest[mdp.state_of(pair)] && mdp.expected_cost(pair) == 0;
+Endings find_rests(const Mdp& mdp, const Arrivals& arrivals) {
+  std::vector<bool> free(mdp.pairs());
+  for (int pair = 0; pair < mdp.pairs(); ++pair) free[pair] = mdp.expected_cost(pair) == 0;
   Pruning pruning(mdp, arrivals, std::move(free));
   for (int state = 0; state < mdp.states; ++state) {
     if (!pruning.has_pair(state) && !mdp.is_terminal(state)) pruning.drop(state);
@@ -79,7 +80,7 @@ Endings find_rests(const Mdp& mdp, const Arrivals& arrivals, std::vector<bool> f
   Endings rests{.can_rest = pruning.dropped(), .resting_pair = std::vector<int>(mdp.states, stop_here)};
   rests.can_rest.flip();
   for (int pair = mdp.pairs() - 1; pair >= 0; --pair) {
-    if (pruning.usable(pair)) rests.resting_pair[mdp.state_of(pair)] = pair;
+    if (pruning.usable(pair)) rests.resting_pair[arrivals.state_of(pair)] = pair;
   }
   return rests;
 }
@@ -87,12 +88,11 @@ Endings find_rests(const Mdp& mdp, const Arrivals& arrivals, std::vector<bool> f
 }  // namespace
 
 // Search backward from the end along the pairs that risk no dead state. What is not found is dead, so search again.
-Endings find_endings(const Mdp& mdp, const std::vector<bool>& allowed, const std::vector<bool>& may_rest) {
+Endings find_endings(const Mdp& mdp) {
   const Arrivals arrivals(mdp);
-  const Endings rests = find_rests(mdp, arrivals, allowed, may_rest);
-  Pruning safe(mdp, arrivals, allowed);
+  const Endings rests = find_rests(mdp, arrivals);
+  Pruning safe(mdp, arrivals, std::vector<bool>(mdp.pairs(), true));
   for (;;) {
-    std::vector<int> policy(mdp.states, stop_here);
     std::vector<bool> found = rests.can_rest;
     std::vector<int> frontier = {mdp.end()};
     for (int state = 0; state < mdp.states; ++state) {
@@ -100,10 +100,9 @@ Endings find_endings(const Mdp& mdp, const std::vector<bool>& allowed, const std
     }
     for (std::size_t k = 0; k < frontier.size(); ++k) {
       for (const int pair : arrivals.at(frontier[k])) {
-        const int state = mdp.state_of(pair);
+        const int state = arrivals.state_of(pair);
         if (found[state] || !safe.usable(pair)) continue;
         found[state] = true;
-        policy[state] = pair;
         frontier.push_back(state);
       }
     }
@@ -113,7 +112,7 @@ Endings find_endings(const Mdp& mdp, const std::vector<bool>& allowed, const std
       safe.drop(state);
       changed = true;
     }
-    if (!changed) return {rests.can_rest, safe.dropped(), policy, rests.resting_pair};
+    if (!changed) return {rests.can_rest, safe.dropped(), rests.resting_pair};
   }
 }
 

@@ -11,11 +11,9 @@ inline constexpr int stop_here = -1;
 struct Endings {
   std::vector<bool> can_rest;     // can go on for ever at no cost, which is as good as stopping
   std::vector<bool> dead;         // has no finite value
-  std::vector<int> policy;        // surely ends or stops
   std::vector<int> resting_pair;  // how to go on at no cost, where a state can and is not terminal
 };
 
-// Among the `allowed` pairs, and resting only where `may_rest` is set.
-Endings find_endings(const Mdp& mdp, const std::vector<bool>& allowed, const std::vector<bool>& may_rest);
+Endings find_endings(const Mdp& mdp);
 
 }  // namespace qflip

@@ -7,7 +7,8 @@ namespace qflip {
 
 class OptimalValues {
  public:
-  // Throws an InputError if the start has no finite value, or if a loop gains without limit. Refers to the MDP.
+  // Throws an InputError if the start has no finite value, a loop gains without limit, or a value overflows. Refers to
+  // the MDP.
   explicit OptimalValues(const Mdp& mdp);
 
   // As costs. Infinite in a dead end.
@@ -23,10 +24,17 @@ class OptimalValues {
   [[nodiscard]] std::vector<int> one_pair_each() const;
 
  private:
-  void find_optimal_pairs(int state, std::vector<Choice>& choices) const;
+  bool iterate_on_track();
+  void solve_graph();
+  void find_optimal_pairs(int state, double track_error, std::vector<Choice>& choices) const;
+  [[nodiscard]] bool loses_nothing(const Policy& policy) const;
 
   const Mdp& mdp_;
   std::vector<double> values_;
+  // From policy iteration. Value iteration on a track leaves them empty, and gives a bound on its error.
+  std::vector<int> best_;
+  std::vector<bool> ties_;
+  double track_error_ = 0;
 };
 
 }  // namespace qflip

@@ -12,8 +12,9 @@
 namespace qflip {
 namespace {
 
-std::optional<Int64> column_named(const Matrix& table, const char* name) {
-  const auto found = std::ranges::find(table.header, name);
+// CRAAM puts "id" before the name.
+std::optional<Int64> column_named(const Matrix& table, const std::string& name) {
+  const auto found = std::ranges::find_first_of(table.header, std::array{name, "id" + name});
   return found == table.header.end() ? std::nullopt : std::optional(found - table.header.begin());
 }
 

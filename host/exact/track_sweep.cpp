@@ -72,7 +72,7 @@ SweepChange TrackSweeper::sweep(int number, std::vector<double>& values) {
       value[state] = updated;
     }
   }
-  return {change, largest, 1};  // every step costs 1
+  return {change, largest};
 }
 
 }  // namespace qflip

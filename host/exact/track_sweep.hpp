@@ -9,7 +9,6 @@ namespace qflip {
 struct SweepChange {
   double change = 0;
   double largest = 0;
-  double smallest = INFINITY;  // that is not zero
 };
 
 class TrackSweeper {

@@ -146,7 +146,7 @@ bool names_state_and_action(const std::vector<std::string>& header) {
   const auto has = [&](std::string_view name, std::string_view synonym) {
     return std::ranges::any_of(header, [&](auto& own) { return lowercase(own) == name || lowercase(own) == synonym; });
   };
-  return has("state", "idstatefrom") && has("action", "idaction");
+  return (has("state", "idstatefrom") || has("state", "idstate")) && has("action", "idaction");
 }
 
 Int64 count_index_headings(const std::vector<std::string>& header) {

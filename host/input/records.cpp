@@ -31,9 +31,13 @@ char find_separator(std::string_view text) {
   while (!text.empty() && (is_comment(sample) || std::ranges::none_of(sample, is_digit))) sample = take_last_line(text);
   std::array<bool, 256> unquoted{};
   bool quoted = false;
-  for (const unsigned char c : trim(sample)) {
+  sample = trim(sample);
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const unsigned char c = sample[i];
     quoted = quoted != (c == '"');
-    unquoted[c] = unquoted[c] || !quoted;
+    const bool pads =
+        c == '\t' && (trim(sample.substr(0, i)).ends_with(',') || trim(sample.substr(i)).starts_with(','));
+    unquoted[c] = unquoted[c] || (!quoted && !pads);
   }
   for (const char candidate : {';', '|', '\t', ',', ' '}) {
     if (unquoted[static_cast<unsigned char>(candidate)]) return candidate;

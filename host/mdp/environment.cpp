@@ -89,7 +89,8 @@ std::vector<int> read_starts(const Mdp& mdp, const std::string& list) {
   for (const double id : parse_list("--start", list, Range::counts(mdp.first_id, mdp.first_id + mdp.states - 1))) {
     starts.push_back(static_cast<int>(id) - mdp.first_id);
     if (mdp.is_terminal(starts.back())) {
-      throw InputError("--start: state {} of {} has no actions; list states that have, or say uniform", id, mdp.name);
+      throw InputError("--start: state {} of {} has no actions{}; list states that have, or say uniform", id, mdp.name,
+                       std::ranges::count(mdp.blocked, starts.back()) > 0 ? " that avoid an infinite payoff" : "");
     }
   }
   return starts;

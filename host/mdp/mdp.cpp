@@ -6,7 +6,7 @@
 
 namespace qflip {
 
-int Mdp::actions() const { return track ? track_actions : std::ranges::max(action) + 1; }
+int Mdp::actions() const { return track ? track_actions : std::max(std::ranges::max(action) + 1, table_columns); }
 
 bool Mdp::can_end() const { return track || std::ranges::find(next, end()) != next.end(); }
 
@@ -20,17 +20,21 @@ void sort_by_pair(std::vector<MdpTransition>& transitions) {
   if (!std::ranges::is_sorted(transitions, before)) std::ranges::stable_sort(transitions, before);
 }
 
-Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises) {
+std::span<MdpTransition> rows_of_first_pair(std::span<MdpTransition> transitions) {
+  const auto is_other = [&](const MdpTransition& row) { return pair_of(row) != pair_of(transitions.front()); };
+  return {transitions.begin(), std::ranges::find_if(transitions, is_other)};
+}
+
+Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises, int least_states) {
   sort_by_pair(transitions);
-  Mdp mdp{.maximises = maximises};
+  Mdp mdp{.states = least_states, .maximises = maximises};
   for (const MdpTransition& row : transitions) mdp.states = std::max({mdp.states, row.state + 1, row.next + 1});
   mdp.first_pair.resize(mdp.states + 1);
   mdp.next.reserve(transitions.size());
   mdp.probability.reserve(transitions.size());
   mdp.cost.reserve(transitions.size());
   for (auto first = transitions.begin(); first != transitions.end();) {
-    const auto is_other = [&](const MdpTransition& row) { return pair_of(row) != pair_of(*first); };
-    const std::span rows(first, std::find_if(first, transitions.end(), is_other));
+    const std::span rows = rows_of_first_pair({first, transitions.end()});
     double total = 0;
     for (const MdpTransition& row : rows) total += row.probability;
     for (const MdpTransition& row : rows) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -53,10 +54,12 @@ struct Mdp {
   // A state's pairs are consecutive, in ascending order of action. A state with none is terminal, and never entered.
   std::vector<int> first_pair = {0};
   std::vector<int> action;
+  int table_columns = 0;  // of the Q-table that this stands for, whose last actions may be available nowhere
   std::vector<int> first_outcome = {0};
   std::vector<int> next;
   std::vector<double> probability;
   std::vector<double> cost;
+  std::vector<int> blocked;  // states that have no pairs since none is available. Their value is infinite
 
   // On a track a step costs 1, and a slip leads where coasting does. `next` is by move, which is a cell and the
   // velocity after accelerating, so a state's nine are the 3 × 3 around its coasting move.
@@ -149,7 +152,10 @@ inline std::pair<int, int> pair_of(const MdpTransition& row) { return {row.state
 // Keeps the order within a pair.
 void sort_by_pair(std::vector<MdpTransition>& transitions);
 
+// Of sorted transitions, of which there is at least one.
+std::span<MdpTransition> rows_of_first_pair(std::span<MdpTransition> transitions);
+
 // The probabilities of each pair are scaled to sum to exactly 1. Leaves the name, the discount and the starts unset.
-Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises);
+Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises, int least_states = 0);
 
 }  // namespace qflip
