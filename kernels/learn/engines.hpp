@@ -10,7 +10,7 @@ template <class Backend>
 WavePlan plan_wave(Backend& backend, const LearnJob& job, Int64 most) {
   backend.make_current();
   most = smaller<Int64>(most, Backend::most_samples);
-  if (job.algorithm == Algorithm::lstd && Backend::has_watchdog) {
+  if (is_least_squares(job.algorithm) && Backend::has_watchdog) {
     const Int64 solves = launch_work / square<Int64>(job.features.columns) / job.features.columns;
     most = smaller(most, std::clamp<Int64>(solves, 1, Backend::most_solves));
   }

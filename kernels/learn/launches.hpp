@@ -18,9 +18,11 @@ void start_learners(Backend& backend, LearnView job, Wave wave) {
       team.for_each(job.shape.size(), [&](int i) { arrays[i] = first_network_weight(job.rules, job.shape, agent, i); });
     }
     if (is_least_squares(job.algorithm)) {
-      const Rows<double> matrix = LeastSquaresArrays(job, arrays).matrix;
-      team.for_each(job.features.columns,
-                    [&](int j) { matrix[j][j] = job.algorithm == Algorithm::lstd ? job.ridge[j] : 1 / job.ridge[j]; });
+      const LeastSquaresArrays sums(job, arrays);
+      team.for_each(job.features.columns, [&](int j) {
+        sums.matrix[j][j] = job.ridge[j];
+        if (job.algorithm == Algorithm::rlstd) sums.inverse[j][j] = 1 / job.ridge[j];
+      });
     }
     if (!team.leads()) return;
     const RandomBlock bits = RandomStream(job.rules.seed, Purpose::experience, agent)[0];
@@ -81,6 +83,23 @@ void copy_equations(Backend& backend, LearnView job, int learners, Rows<double> 
     for (Int64 j = 0; j < size; ++j) {
       team.for_each(size, [&](int i) { matrices[learner][j * size + i] = sums.matrix[j][i]; });
     }
+  });
+}
+
+// Adds to `failures` the recursive learners whose A⁻¹ is no longer good enough.
+template <class Backend>
+void refine_solutions(Backend& backend, LearnView job, int learners, Uint64* failures) {
+  backend.launch({learners, job.features.columns}, [=] QFLIP_KERNEL(auto& team, int learner, int) {
+    double* arrays = job.arrays[learner];
+    const bool solved = refine_solution(team, job.features.columns, LeastSquaresArrays(job, arrays), arrays);
+    if (team.leads() && !solved) team.add(failures, 1);
+  });
+}
+
+template <class Backend>
+void invert_matrices(Backend& backend, LearnView job, int learners) {
+  backend.launch({learners, job.features.columns}, [=] QFLIP_KERNEL(auto& team, int learner, int) {
+    invert_matrix(team, job.features.columns, job.shape.size(), LeastSquaresArrays(job, job.arrays[learner]));
   });
 }
 

@@ -19,7 +19,8 @@ inline Layout lay_out_learner(const LearnJob& job) {
   layout.lag = layout.trace + (least_squares || keeps_traces(job) ? size : 0);
   layout.visits = layout.lag + (job.rules.average ? size : 0);
   layout.work = layout.visits + (job.rules.counts_visits ? size : 0);
-  layout.size = layout.work + (least_squares ? LeastSquaresArrays::storage(size) : 2 * Int64{job.rules.hidden});
+  layout.size =
+      layout.work + (least_squares ? LeastSquaresArrays::storage(job.algorithm, size) : 2 * Int64{job.rules.hidden});
   return layout;
 }
 
@@ -65,9 +66,9 @@ class LearnPipeline final : public LearnEngine {
         unfinished_(memory_.template array<Uint64>(1)),
         point_tallies_(memory_.template array<PointTally>(std::ssize(job.points) * plan.settings)),
         weight_tallies_(memory_.template rows<Spread>(plan.settings, view_.shape.size())) {
-    const bool solves = job.algorithm == Algorithm::lstd;
-    if (solves || job.rules.average) reported_ = memory_.template rows<double>(capacity_, view_.shape.size());
-    if (solves) {
+    if (job.algorithm == Algorithm::lstd || job.rules.average)
+      reported_ = memory_.template rows<double>(capacity_, view_.shape.size());
+    if (is_least_squares(job.algorithm)) {
       equations_ = memory_.template rows<double>(capacity_, square<Int64>(job.features.columns));
       solver_.emplace(backend, memory_, job.features.columns, capacity_);
     }
@@ -186,8 +187,15 @@ class LearnPipeline final : public LearnEngine {
   void report_weights(Wave wave) {
     if (job_.rules.average) average_weights(backend_, view_, wave.learners(), reported_);
     if (!solver_) return;
+    const bool recursive = job_.algorithm == Algorithm::rlstd;
+    if (recursive) {
+      backend_.zero(unfinished_, 1);
+      refine_solutions(backend_, view_, wave.learners(), unfinished_);
+      if (to_host(backend_, unfinished_, 1)[0] == 0) return;
+    }
     copy_equations(backend_, view_, wave.learners(), equations_, reported_);
     solver_->solve(wave.learners(), equations_, reported_);
+    if (recursive) invert_matrices(backend_, view_, wave.learners());
   }
 
   void show_learners(Wave wave, int point, const WaveObserver& observer) {
