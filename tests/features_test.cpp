@@ -69,6 +69,53 @@ TEST(Features, SevenTilesAnAxisTellSevenBySevenCellsApart) {
   EXPECT_EQ(at_rest.size(), 49);
 }
 
+// States that stay where they are, at the given rows of coordinates.
+FeatureTable features_at(const std::string& spec_text, int axes, const std::vector<double>& values) {
+  const int states = static_cast<int>(values.size()) / axes;
+  std::string rows;
+  for (int state = 0; state < states; ++state) rows += fmt::format("{0},0,{0},1,1,1 ", state);
+  FeatureSpec spec = parse_feature_spec(spec_text);
+  spec.coordinates =
+      std::make_shared<const Matrix>(Matrix{.source = "xy", .rows = states, .columns = axes, .values = values});
+  return make_features(mdp_of("cost", rows, 1), spec, Domain::states, 0);
+}
+
+TEST(Coordinates, GiveEachFamilyItsDefinition) {
+  const std::vector<double> places = {10, -1, 20, 0, 30, 3};
+  EXPECT_THAT(row_of(features_at("poly:degree=2", 2, places), 1), ElementsAre(1, 0.25, 0.0625, 0.5, 0.125, 0.25));
+  EXPECT_THAT(row_of(features_at("fourier:order=1", 2, places), 1),
+              Pointwise(DoubleNear(1e-15), {1., std::sqrt(0.5), 0., -std::sqrt(0.5)}));
+  std::vector<double> gaussians = row_of(features_at("rbf:d=3,width=10/2", 2, places), 0);
+  std::ranges::sort(gaussians);
+  EXPECT_THAT(gaussians, Pointwise(DoubleNear(1e-15), {std::exp(-4), std::exp(-5 / 8.), 1.}));
+}
+
+TEST(Coordinates, TilesDependOnNeitherTheirUnitsNorTheStatesNumbers) {
+  std::vector<double> whole;
+  std::vector<double> other;
+  for (int state = 0; state < 49; ++state) {
+    whole.insert(whole.end(), {std::floor(state / 7.0), 1.0 * (state % 7)});
+    other.insert(other.begin(), {0.1 * whole[whole.size() - 2] - 0.3, 1e-9 * whole.back()});
+  }
+  const std::vector<int> tiles = features_at("tile:tilings=1,tiles=7", 2, other).column;
+  EXPECT_EQ(std::set(tiles.begin(), tiles.end()).size(), 49);
+  const FeatureTable expected = features_at("tile:tilings=4,tiles=7", 2, whole);
+  const FeatureTable found = features_at("tile:tilings=4,tiles=7", 2, other);
+  for (int state = 0; state < 49; ++state) EXPECT_EQ(row_of(found, 48 - state), row_of(expected, state));
+}
+
+TEST(Coordinates, BadOnesAreRefused) {
+  EXPECT_THAT([] { features_at("rbf:d=3,width=1", 1, {1, 2, 2}); }, is_refused_with("from 1 to 2"));
+  EXPECT_THAT([] { features_at("rbf:d=1,width=1/2/3", 2, {1, 2, 3, 4}); },
+              is_refused_with("each of the 2 coordinates"));
+  EXPECT_THAT([] { features_at("poly:degree=1", 1, {1, NAN}); }, is_refused_with("xy"));
+  EXPECT_THAT([] { features_at("hat:d=2", 1, {1, 2}); }, is_refused_with("applies only"));
+  FeatureSpec spec = parse_feature_spec("poly:degree=1");
+  spec.coordinates = std::make_shared<const Matrix>(Matrix{.source = "xy", .rows = 2, .columns = 1, .values = {1, 2}});
+  EXPECT_THAT([&] { make_features(built_in("walk5"), spec, Domain::states, 0); }, is_refused_with("expected 5 rows"));
+  EXPECT_THAT([&] { make_features(built_in("racetrack"), spec, Domain::states, 0); }, is_refused_with("to a track"));
+}
+
 TEST(Features, BadOnesAreRefused) {
   const Mdp track = built_in("racetrack");
   const ScratchFolder folder;

@@ -1,6 +1,6 @@
 #include "host/cli/command.hpp"
+#include "host/cli/feature_options.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/features/features.hpp"
 #include "host/landscape/outputs.hpp"
 
 namespace qflip {
@@ -8,8 +8,9 @@ namespace {
 
 ExitStatus execute_landscape(const Options& options, Run& run) {
   const auto starts = options.number<Int64>("starts", landscape_starts);
-  const FeatureSpec spec = parse_feature_spec(options.text("features"));
+  FeatureSpec spec = parse_feature_spec(options.text("features"));
   const Mdp mdp = read_environment(options);
+  add_coordinates(options, mdp, {&spec, 1});
   require_few_features(count_features(mdp, spec, Domain::pairs));
   const ErrorSurface surface(mdp, make_features(mdp, spec, Domain::pairs, options.seed()), options.seed());
   const bool pictures = surface.size() <= 2 && !options.flag("no-plots");
@@ -23,6 +24,7 @@ ExitStatus execute_landscape(const Options& options, Run& run) {
     run.write_table("surface.csv", tabulate(picture.grid, std::identity{}));
     run.draw({picture.plot});
   }
+  run.print(describe_coordinates(mdp, spec));
   run.print(format_summary(minimum_table(mdp, landscape), {"e2", "share", "policy_value", "w0", "w1", "w2", "w3"}));
   run.print(fmt::format("Distinct minima: {}. Descents that had not come to rest, and are in no share: {}.\n",
                         landscape.minima.size(), landscape.unconverged));
@@ -36,6 +38,7 @@ Command landscape_command() {
           "qflip landscape --env two-state --features random:d=2",
           concatenate({environment_options(),
                        {{"features", "SPEC|FILE", "As for learn's control; at most 500"},
+                        coordinates_option(),
                         {"starts", "K", "Random starting weights", "1000"}}}),
           execute_landscape};
 }

@@ -1,6 +1,6 @@
 #include "host/cli/command.hpp"
+#include "host/cli/feature_options.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/features/features.hpp"
 #include "host/learn/learning.hpp"
 #include "host/project/outputs.hpp"
 
@@ -72,7 +72,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
   const auto weighting = options.given("weighting") ? options.choice<Weighting>("weighting", weightings)
                                                     : (learned ? Weighting::visits : Weighting::uniform);
   refuse_unused_options(options, learned, weighting);
-  const std::vector<FeatureSpec> specs = parse_feature_specs(options.text("features"));
+  std::vector<FeatureSpec> specs = parse_feature_specs(options.text("features"));
   ProjectSettings settings{options.number<Int64>("trials", {1, 4e9, true}), options.number("regret", {0, 1e300}),
                            options.seed()};
 
@@ -80,6 +80,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
                                                        options.optional_text("weights"))
                                           : GivenTable{read_environment(options)};
   const Mdp& mdp = subject.mdp;
+  add_coordinates(options, mdp, specs);
   for (const FeatureSpec& spec : specs) check_features(mdp, spec);
   // Read now, so that its checksum is part of the run's identity.
   if (specs[0].family == Family::file)
@@ -112,6 +113,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
   }
   const std::vector<ProjectResult> results = project(mdp, tables, specs, settings, run.executor());
   if (!run.write_results({{"results.csv", damage_table(mdp, results)}})) return ExitStatus::done;
+  run.print(describe_coordinates(mdp, specs[0]));
   report(mdp, tables, results, settings.regret_threshold, run);
   run.draw(plots);
   return ExitStatus::done;
@@ -122,6 +124,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
 Command project_command() {
   const std::vector<OptionSpec> own = {
       {"features", "SPEC|FILE", "As for learn; a parameter may be a list, as in rbf:d=50,100,width=1:3:0.5"},
+      coordinates_option(),
       {"trials", "T", "Feature sets of a random family", "1000"},
       {"regret", "R", "Count the states whose fitted action is worse by more than this", "0.3"},
       {"q", "FILE", "Your own table, instead of --env: a row for each state, a column for each action"},

@@ -1,6 +1,7 @@
 #include "host/features/families.hpp"
 
 #include <numbers>
+#include <numeric>
 
 #include "host/errors.hpp"
 #include "host/features/features.hpp"
@@ -12,7 +13,7 @@ namespace {
 template <class Feature>
 FeatureTable dense_table(const Space& space, int columns, Feature feature) {
   return build_table(true, space.size(), columns, [&](int row, auto emit) {
-    const Point point = space.point(row);
+    const Coordinates point = space.coordinates(row);
     for (int j = 0; j < columns; ++j) emit(j, feature(point, j));
   });
 }
@@ -34,12 +35,12 @@ FeatureTable hats(const Space& space, int d) {
 
 FeatureTable gaussians(const Space& space, const FeatureSpec& spec, const RandomStream& stream) {
   const int d = dense_columns(space.size(), spec, count_columns(space, spec));
-  const std::array<double, 3> widths = spec.widths();
-  const std::vector<Point> centres = space.distinct_grid_points(d, stream);
-  return dense_table(space, d, [&](const Point& point, int j) {
+  const std::vector<double> widths = space.widths(spec);
+  const std::vector<Coordinates> centres = space.centres(d, stream);
+  return dense_table(space, d, [&](const Coordinates& point, int j) {
     double sq_distance = 0;
     for (int axis = 0; axis < space.axes(); ++axis)
-      sq_distance += square((point[axis] - centres[j][axis]) / widths[axis / 2]);
+      sq_distance += square((point[axis] - centres[j][axis]) / widths[axis]);
     return gaussian_of(sq_distance);
   });
 }
@@ -68,15 +69,17 @@ FeatureTable tiles(const Space& space, const FeatureSpec& spec) {
   const Int64 tilings = grids.tilings;
   require_room_for_features(spec.text, space.size(), static_cast<double>(tilings), grids.first_column.back());
   return build_table(false, space.size(), static_cast<int>(grids.first_column.back()), [&](int index, auto emit) {
-    const Point point = space.point(index);
+    const Coordinates point = space.coordinates(index);
     for (Int64 tiling = 0; tiling < tilings; ++tiling) {
       Int64 tile = 0;
       for (int axis = 0; axis < space.axes(); ++axis) {
-        // A coordinate stands at the middle of its unit cell. Integers keep the edges exact.
-        const Int64 halves = 2 * Int64{space.levels(axis)};
-        const Int64 position = 2 * (point[axis] - space.low(axis)) + 1;
-        tile = tile * grids.extent(tiling, axis) +
-               (position * grids.per_axis * tilings + grids.shift(tiling, axis) * halves) / (halves * tilings);
+        // A level stands at the middle of its cell. One division, of whole numbers on a grid, keeps the edges exact.
+        const double halves = 2 * space.axis(axis).levels;
+        const double position = 2 * space.axis(axis).level(point[axis]) + 1;
+        const double shifted = position * static_cast<double>(grids.per_axis * tilings) +
+                               static_cast<double>(grids.shift(tiling, axis)) * halves;
+        tile =
+            tile * grids.extent(tiling, axis) + static_cast<Int64>(shifted / (halves * static_cast<double>(tilings)));
       }
       emit(static_cast<Int64>(grids.first_column[tiling]) + tile, 1);
     }
@@ -84,11 +87,14 @@ FeatureTable tiles(const Space& space, const FeatureSpec& spec) {
 }
 
 // The vectors of whole numbers up to `most` each and `total` in all, the last axis fastest.
-void list_exponents(int axis, int axes, int most, int total, Point prefix, std::vector<Point>& list) {
-  if (axis == axes || axis == std::ssize(prefix)) return list.push_back(prefix);
-  for (prefix[axis] = 0; prefix[axis] <= std::min(most, total); ++prefix[axis]) {
-    list_exponents(axis + 1, axes, most, total - prefix[axis], prefix, list);
+std::vector<std::vector<int>> list_exponents(int axes, int most, int total) {
+  if (axes == 0) return {{}};
+  std::vector<std::vector<int>> list;
+  for (const std::vector<int>& prefix : list_exponents(axes - 1, most, total)) {
+    const int left = total - std::accumulate(prefix.begin(), prefix.end(), 0);
+    for (int last = 0; last <= std::min(most, left); ++last) list.emplace_back(prefix).push_back(last);
   }
+  return list;
 }
 
 int degree_of(const FeatureSpec& spec) { return spec.count("degree", 0, 1000); }
@@ -97,11 +103,11 @@ int order_of(const FeatureSpec& spec) { return spec.count("order", 0, 1e6); }
 FeatureTable monomials(const Space& space, const FeatureSpec& spec) {
   const int degree = degree_of(spec);
   const int d = dense_columns(space.size(), spec, count_columns(space, spec));
-  std::vector<Point> powers;
-  list_exponents(0, space.axes(), degree, degree, {}, powers);
-  return dense_table(space, d, [&](const Point& point, int j) {
+  const auto powers = list_exponents(space.axes(), degree, degree);
+  return dense_table(space, d, [&](const Coordinates& point, int j) {
     double product = 1;
-    for (int axis = 0; axis < space.axes(); ++axis) product *= std::pow(space.scaled(point, axis), powers[j][axis]);
+    for (int axis = 0; axis < space.axes(); ++axis)
+      product *= std::pow(space.axis(axis).scaled(point[axis]), powers[j][axis]);
     return product;
   });
 }
@@ -109,11 +115,10 @@ FeatureTable monomials(const Space& space, const FeatureSpec& spec) {
 FeatureTable cosines(const Space& space, const FeatureSpec& spec) {
   const int order = order_of(spec);
   const int d = dense_columns(space.size(), spec, count_columns(space, spec));
-  std::vector<Point> waves;
-  list_exponents(0, space.axes(), order, INT32_MAX, {}, waves);
-  return dense_table(space, d, [&](const Point& point, int j) {
+  const auto waves = list_exponents(space.axes(), order, INT32_MAX);
+  return dense_table(space, d, [&](const Coordinates& point, int j) {
     double phase = 0;
-    for (int axis = 0; axis < space.axes(); ++axis) phase += waves[j][axis] * space.scaled(point, axis);
+    for (int axis = 0; axis < space.axes(); ++axis) phase += waves[j][axis] * space.axis(axis).scaled(point[axis]);
     // Exactly zero at odd quarter turns, or a column of rounding errors could be scaled up into a feature.
     return std::abs(phase - std::floor(phase) - 0.5) < 1e-12 ? 0.0 : std::cos(std::numbers::pi * phase);
   });

@@ -9,16 +9,21 @@
 namespace qflip {
 namespace {
 
+void refuse_id_columns(const Matrix& matrix, const char* wanted) {
+  for (const std::string& name : matrix.header) {
+    if (name != "state" && name != "action") continue;
+    throw InputError("{}: its column {} could be an id or {}; remove it, or rename it to keep it", matrix.source, name,
+                     wanted);
+  }
+}
+
 FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domain) {
   const int wanted = domain == Domain::states ? mdp.states : mdp.pairs();
   const Int64 actions = mdp.actions();
   Expected expected{{mdp.states}, Gaps::allowed};
   if (domain == Domain::pairs) expected.rows.insert(expected.rows.end(), {wanted, mdp.states * actions});
   Matrix matrix = read_expected_matrix(path, expected);
-  for (const std::string& name : matrix.header) {
-    if (name == "state" || name == "action")
-      throw InputError("{}: its column {} could be an id or a feature; remove it, or rename it to keep it", path, name);
-  }
+  refuse_id_columns(matrix, "a feature");
   const bool by_state = domain == Domain::states || matrix.rows != wanted;
   for (int state = 0; by_state && matrix.rows == mdp.states && state < mdp.states; ++state) {
     if (mdp.is_terminal(state)) std::fill_n(&matrix.values[state * matrix.columns], matrix.columns, 0);
@@ -52,11 +57,31 @@ bool spans_pairs(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
   return domain == Domain::pairs && mdp.track && spec.family == Family::rbf;
 }
 
+Space space_of(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
+  return {mdp, spans_pairs(mdp, spec, domain), spec.coordinates};
+}
+
 int count_copies(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
   return domain == Domain::pairs && !spans_pairs(mdp, spec, domain) ? mdp.actions() : 0;
 }
 
 }  // namespace
+
+std::shared_ptr<const Matrix> read_coordinates(const Mdp& mdp, const std::string& path) {
+  auto matrix = std::make_shared<const Matrix>(read_expected_matrix(path, {{mdp.states}, Gaps::allowed}));
+  refuse_id_columns(*matrix, "a coordinate");
+  return matrix;
+}
+
+std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec) {
+  if (!spec.uses_coordinates() || mdp.track) return "";
+  if (!spec.coordinates)
+    return "The features are functions of the state's number. If states have coordinates, give --coordinates FILE.\n";
+  const Matrix& table = *spec.coordinates;
+  return fmt::format("The features are functions of the {} coordinate{} in {}{}{}.\n", table.columns,
+                     table.columns == 1 ? "" : "s", table.source, table.header.empty() ? "" : ": ",
+                     fmt::join(table.header, ", "));
+}
 
 FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows) {
   const auto columns = static_cast<double>(matrix.columns);
@@ -82,17 +107,18 @@ double count_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
   if (spec.family == Family::tabular) return domain == Domain::states ? mdp.states : mdp.pairs();
   if (spec.family == Family::file) return 0;
   if (spec.family == Family::random) return count_random_columns(spec);
-  return std::max(count_copies(mdp, spec, domain), 1) * count_columns(Space(mdp, spans_pairs(mdp, spec, domain)), spec);
+  return std::max(count_copies(mdp, spec, domain), 1) * count_columns(space_of(mdp, spec, domain), spec);
 }
 
 FeatureTable make_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain, Uint64 seed, Int64 draw) {
+  spec.check_coordinates();
   const int rows = domain == Domain::states ? mdp.states : mdp.pairs();
   if (spec.family == Family::tabular) return {.rows = rows, .columns = rows};
   if (spec.family == Family::file) return read_features(mdp, spec.text, domain);
 
   const RandomStream stream(seed, Purpose::features, draw);
   if (spec.family == Family::random) return random_features(rows, spec, stream);
-  const Space space(mdp, spans_pairs(mdp, spec, domain));
+  const Space space = space_of(mdp, spec, domain);
   const int copies = count_copies(mdp, spec, domain);
   require_room_for_features(spec.text, 0, 0, std::max(copies, 1) * count_columns(space, spec));
   FeatureTable table = evaluate_family(space, spec, stream);

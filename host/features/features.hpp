@@ -19,6 +19,12 @@ FeatureTable make_features(const Mdp& mdp, const FeatureSpec& spec, Domain domai
 // How many weights a learner would have, without building the table. A file must be read to tell, so it gives 0.
 double count_features(const Mdp& mdp, const FeatureSpec& spec, Domain domain);
 
+// For FeatureSpec::coordinates.
+std::shared_ptr<const Matrix> read_coordinates(const Mdp& mdp, const std::string& path);
+
+// A line for the summary on what the features are functions of. Empty where that is not in doubt.
+std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec);
+
 // Takes the given rows, and stores them sparsely if most of the entries are zero.
 FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows);
 

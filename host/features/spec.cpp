@@ -63,6 +63,15 @@ std::map<std::string, std::vector<std::string>> read_parameters(std::string_view
   return lists;
 }
 
+std::vector<double> listed_widths(const FeatureSpec& spec, Range range) {
+  if (!spec.parameters.contains("width"))
+    throw InputError("--features: {} needs width=, in the units of the coordinates", quote(spec.text));
+  std::vector<double> widths;
+  for (const std::string_view part : split(spec.parameters.at("width"), '/'))
+    widths.push_back(parse_number("--features width", part, range));
+  return widths;
+}
+
 }  // namespace
 
 int FeatureSpec::count(const std::string& name, int low, double high) const {
@@ -71,15 +80,24 @@ int FeatureSpec::count(const std::string& name, int low, double high) const {
   return static_cast<int>(parse_number("--features " + name, parameters.at(name), range));
 }
 
+void FeatureSpec::check_coordinates() const {
+  if (coordinates && !uses_coordinates())
+    throw InputError("--coordinates applies only to --features rbf, tile, poly and fourier");
+}
+
 std::array<double, 3> FeatureSpec::widths() const {
-  if (!parameters.contains("width")) throw InputError("--features: {} needs width=, in grid units", quote(text));
-  const std::vector<std::string_view> parts = split(parameters.at("width"), '/');
-  if (parts.size() > 3) throw InputError("--features width: expected one width, or position/velocity/action");
-  std::array<double, 3> widths{};
-  for (std::size_t k = 0; k < widths.size(); ++k) {
-    widths[k] = parse_number("--features width", parts[std::min(k, parts.size() - 1)], {0.01, 1e9});
-  }
-  return widths;
+  std::vector<double> listed = listed_widths(*this, {0.01, 1e9});
+  if (listed.size() > 3) throw InputError("--features width: expected one width, or position/velocity/action");
+  listed.resize(3, listed.back());
+  return {listed[0], listed[1], listed[2]};
+}
+
+std::vector<double> FeatureSpec::widths_of_axes(int axes) const {
+  std::vector<double> listed = listed_widths(*this, Range::above(0, 1e300));
+  if (listed.size() > 1 && std::ssize(listed) != axes)
+    throw InputError("--features width: expected one width, or one for each of the {} coordinates, as in 2/0.5", axes);
+  listed.resize(axes, listed.back());
+  return listed;
 }
 
 std::vector<FeatureSpec> parse_feature_specs(const std::string& text) {

@@ -100,7 +100,9 @@ class ProjectWork final : public Workload {
     return results;
   }
 
-  [[nodiscard]] bool uses_engine(Int64 task) const { return specs_[task].is_random() && !settings_.by_svd; }
+  [[nodiscard]] bool uses_engine(Int64 task) const {
+    return specs_[task].is_random() && !specs_[task].coordinates && !settings_.by_svd;
+  }
 
  private:
   struct FamilyTally {

@@ -10,7 +10,7 @@ RandomFits::RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const 
     : mdp_(mdp),
       tables_(tables),
       spec_(spec),
-      space_(mdp, mdp.track.has_value()),
+      space_(mdp, mdp.track.has_value(), spec.coordinates),
       job_{.seed = seed, .gaussians = spec.family == Family::rbf} {
   job_.actions = job_.gaussians && mdp.track ? track_actions : 1;
   job_.rows = mdp.pairs() / job_.actions;
@@ -21,7 +21,11 @@ RandomFits::RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const 
   require_room_for_features(spec.text, std::max<double>(mdp.pairs(), columns), columns, columns);
   job_.columns = static_cast<int>(columns);
   job_.mixing = {1};
-  if (job_.gaussians) place_gaussians();
+  if (spec.coordinates) {
+    (void)space_.widths(spec);  // only checked: the engine does not know these coordinates, so the SVD fits them
+  } else if (job_.gaussians) {
+    place_gaussians();
+  }
 
   const Int64 stride = job_.stride();
   job_.targets.resize(stride * job_.actions * job_.tables);
