@@ -19,7 +19,7 @@ void find_basis(const FeatureTable& features, const std::vector<Probe>& probes, 
   const Int64 rank = qr.rank();
   const auto chosen = qr.colsPermutation().indices().head(rank);
   // Φ·R⁻¹, and not Q/√μ, which would magnify Q's rounding at rarely visited probes.
-  block.basis = matrix(Eigen::all, chosen);
+  block.basis = matrix(Eigen::indexing::all, chosen);
   qr.matrixR().topLeftCorner(rank, rank).triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(block.basis);
   for (const int place : chosen) block.independent.push_back(block.used[place]);
   std::ranges::sort(block.independent);

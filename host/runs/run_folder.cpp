@@ -66,7 +66,9 @@ Json read_record(const fs::path& folder) {
 }
 
 fs::path RunFolder::make_default(const std::string& command) {
-  const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", command, fmt::localtime(std::time(nullptr)));
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  const std::string stem = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", command, *localtime_r(&now, &local));
   for (int attempt = 1;; ++attempt) {
     fs::path path = attempt == 1 ? stem : fmt::format("{}-{}", stem, attempt);
     std::error_code error;
