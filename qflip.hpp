@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/errors.hpp"
-#include "host/learn/learning.hpp"
+#include "host/learn/ranking.hpp"
 #include "host/mdp/environment.hpp"
 #include "host/project/projector.hpp"
 #include "host/runs/machine.hpp"

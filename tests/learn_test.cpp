@@ -4,8 +4,7 @@
 #include "host/exact/projection.hpp"
 #include "host/features/features.hpp"
 #include "host/learn/outputs.hpp"
-#include "tests/support/fixtures.hpp"
-#include "tests/support/mdps.hpp"
+#include "tests/support/learners.hpp"
 
 namespace qflip::testing {
 namespace {
@@ -13,24 +12,6 @@ namespace {
 using enum Algorithm;
 using ::testing::DoubleNear;
 using ::testing::Pointwise;
-
-struct Outcome {
-  LearnProblem problem;
-  std::vector<SettingResult> results;
-
-  Outcome(const Mdp& mdp, const std::string& features, LearnSettings settings, int threads = 2)
-      : problem(mdp, (settings.features = parse_feature_spec(features), settings)),
-        results(Learning(problem, cpu_executor(threads)).run()) {}
-
-  [[nodiscard]] std::vector<double> weights(int setting = 0) const {
-    std::vector<double> means;
-    for (const Spread& weight : results[setting].weights) means.push_back(problem.mdp.shown(weight.mean));
-    means.resize(problem.job.features.columns);
-    return means;
-  }
-
-  [[nodiscard]] const PointTally& last(int setting = 0) const { return results[setting].points.back(); }
-};
 
 TEST(LinearTd, BoyansChainHasOneAnswerForEveryLambda) {
   const Mdp boyan = built_in("boyan");

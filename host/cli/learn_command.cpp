@@ -1,28 +1,20 @@
 #include "host/cli/command.hpp"
+#include "host/cli/feature_options.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/features/features.hpp"
-#include "host/learn/outputs.hpp"
+#include "host/learn/plots.hpp"
 #include "host/report/track_picture.hpp"
 
 namespace qflip {
 namespace {
 
 LearnSettings read_learn_settings(const Options& options) {
-  namespace limits = learn_limits;
   constexpr std::array<std::string_view, 2> samplings = {"trajectory", "iid"};
   LearnSettings settings = read_learner(options);
   settings.algorithm = options.choice<Algorithm>("algo", algorithm_names);
   settings.features = parse_feature_spec(options.text("features"));
   settings.policy = options.optional_text("policy");
   settings.iid = options.choice<bool>("sampling", samplings);
-  settings.hidden = options.optional_number<int>("hidden", limits::hidden).value_or(0);
-  settings.replay = options.optional_number<int>("replay", {0, limits::replay.high, true}).value_or(0);
-  settings.replay_size = options.number<int>("replay-size", limits::replay_size);
-  settings.ridge = options.number("ridge", limits::ridge);
-  settings.agents = options.number<Int64>("agents", limits::agents);
-  settings.points = options.number<int>("points", limits::points);
   settings.log_points = options.flag("log-points");
-  settings.greedy_agents = options.optional_number<Int64>("greedy-agents", {0, limits::agents.high, true});
   options.allow_only_if(settings.replay > 0, "replay-size", "with --replay");
   options.allow_only_if(is_least_squares(settings.algorithm), "ridge", "to --algo lstd and rlstd");
   settings.check();
@@ -50,30 +42,6 @@ Plot picture_track(const LearnProblem& problem, const std::vector<SettingResult>
                                      : "True values, by visit");
 }
 
-std::string summarise(const LearnProblem& problem, const std::vector<SettingResult>& results) {
-  const LearnJob& job = problem.job;
-  std::string text = fmt::format("{} policy: value {:.7g} from the start. ",
-                                 problem.controls() ? "Optimal" : "Evaluated", problem.mdp.shown(problem.start_value));
-  if (problem.rank) {
-    text += fmt::format("Features: rank {} of {} on the {} {} visited.", *problem.rank, problem.feature_count,
-                        problem.targets.size(), problem.controls() ? "pairs" : "states");
-  } else if (problem.settings.hidden == 0) {
-    text += "The features are too many for the exact best fit and fixed point.";
-  }
-  const Table curves = curve_table(problem, results);
-  const Int64 points = std::ssize(job.points);
-  std::vector<std::string> shown = {"alpha",   "lambda",    "at",          "diverged",          "rmse_mean",
-                                    "rmse_se", "rmse_best", "return_mean", "greedy_value_mean", "greedy_never_finish"};
-  if (!problem.controls()) shown.emplace_back("rmse_fixed_point");
-  if (job.rules.alpha_decay > 0) shown.emplace_back("alpha_decay");
-  text +=
-      '\n' + format_summary(
-                 {std::ssize(results), [&](Int64 setting) { return curves.row((setting + 1) * points - 1); }}, shown);
-  const std::optional<int> best = best_setting(problem, results);
-  if (!best) return text + "Learners diverged in every setting; try a smaller --alpha.\n";
-  return results.size() > 1 ? text + fmt::format("Least final error: {}.\n", describe_setting(problem, *best)) : text;
-}
-
 ExitStatus describe_learning(const LearnProblem& problem, const Learning& learning, Run& run) {
   const LearnJob& job = problem.job;
   const auto row = [&](const LearnerSetting& setting) {
@@ -89,8 +57,9 @@ ExitStatus describe_learning(const LearnProblem& problem, const Learning& learni
 }
 
 ExitStatus execute_learn(const Options& options, Run& run) {
-  const LearnSettings settings = read_learn_settings(options);
+  LearnSettings settings = read_learn_settings(options);
   const Mdp mdp = read_environment(options);
+  add_coordinates(options, mdp, {&settings.features, 1});
   const LearnProblem problem(mdp, settings);
   const Learning learning(problem, run.executor());
   if (options.flag("dry-run")) return describe_learning(problem, learning, run);
@@ -101,16 +70,20 @@ ExitStatus execute_learn(const Options& options, Run& run) {
     files.insert({"track.csv", "route.csv"});
     plot_names.emplace_back("track");
   }
+  if (plots_a_selection(problem)) files.insert(plotted_file);
+  if (problem.job.settings.size() > 1) files.insert(sensitivity_file);
   run.open_folder(files, plot_names);
 
   const std::vector<SettingResult> results = learning.run();
   if (!run.write_results(
           {{"results.csv", curve_table(problem, results)}, {"weights.csv", weight_table(problem, results)}}))
     return ExitStatus::done;
+  if (files.contains(plotted_file)) run.write_table(plotted_file, plotted_table(problem, results));
+  if (files.contains(sensitivity_file)) run.write_table(sensitivity_file, sensitivity_table(problem, results));
   std::vector<Plot> plots = learn_plots(problem, results);
   if (pictures_track) plots.push_back(picture_track(problem, results, run));
   run.draw(plots);
-  run.print(summarise(problem, results));
+  run.print(summarise_learning(problem, results));
   return ExitStatus::done;
 }
 
@@ -124,6 +97,7 @@ Command learn_command() {
        "tabular, aggregate:d=, hat:d=, rbf:d=,width=, tile:tilings=,tiles=, poly:degree=, fourier:order=, random:d=, "
        "or a matrix",
        "tabular"},
+      coordinates_option(),
       {"policy", "NAME|FILE", "The policy to evaluate: optimal (the default), random, or a file"},
       {"agents", "A", "Independent learners for each setting", "1024"}};
   const std::vector<OptionSpec> details = {

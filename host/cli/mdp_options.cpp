@@ -24,6 +24,7 @@ std::vector<OptionSpec> learner_options() {
       {"alpha", "LIST", "Step sizes (default: one that suits the features, and decays)"},
       {"lambda", "LIST", "Trace decays", "0"},
       {"alpha-decay", "TAU", "Multiply the step by TAU/(TAU+n); n counts a table entry's visits, or else all steps"},
+      {"decay-by-episode", "", "For --alpha-decay, n counts episodes"},
       {"average", "", "Report the mean of the iterates (Polyak-Ruppert)"},
       {"epsilon", "E", "The share of random actions (default: 0 for evaluation, 0.1 for control)"},
       {"explore", "NAME", "epsilon or boltzmann", "epsilon"},
@@ -34,17 +35,19 @@ std::vector<OptionSpec> learner_options() {
 }
 
 LearnSettings read_learner(const Options& options) {
-  namespace limits = learn_limits;
   constexpr std::array<std::string_view, 2> explorations = {"epsilon", "boltzmann"};
-  LearnSettings settings{.epsilon = options.optional_number("epsilon", limits::share),
-                         .alphas = options.list("alpha", limits::alpha),
-                         .lambdas = options.list("lambda", limits::share),
-                         .alpha_decay = options.optional_number("alpha-decay", limits::alpha_decay),
-                         .average = options.flag("average"),
-                         .episodes = options.optional_number<Int64>("episodes", limits::length),
-                         .steps = options.optional_number<Int64>("steps", limits::length),
-                         .max_episode_steps = options.optional_number<Int64>("max-episode-steps", limits::length),
-                         .seed = options.seed()};
+  LearnSettings settings{
+      .decay_by_episode = options.flag("decay-by-episode"), .average = options.flag("average"), .seed = options.seed()};
+  for_each_learn_number(settings, [&]<class Field>(const std::string& name, Field& field, Range range) {
+    if (!options.given(name) && !options.defaults().contains(name)) return;
+    if constexpr (std::is_arithmetic_v<Field>) {
+      field = options.number<Field>(name, range);
+    } else if constexpr (std::ranges::range<Field>) {
+      field = options.list(name, range);
+    } else {
+      field = options.number<typename Field::value_type>(name, range);
+    }
+  });
   const bool boltzmann = options.choice<bool>("explore", explorations);
   options.allow_only_if(boltzmann, "temperature", "with --explore boltzmann");
   if (boltzmann) {

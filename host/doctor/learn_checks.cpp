@@ -30,7 +30,7 @@ void verify_case(Device& device, LearnSettings settings, const std::string& feat
                  double ending = 0.1) {
   settings.features = parse_feature_spec(features);
   settings.points = 3;
-  settings.ridge = 1e-3;
+  if (settings.ridge == LearnSettings().ridge) settings.ridge = 1e-3;
   const Mdp mdp = random_mdp(states, ending);
   try {
     verify_learning(device, LearnProblem(mdp, settings).job);
@@ -116,11 +116,19 @@ std::vector<Check> learn_checks(bool thorough) {
       {{.algorithm = td, .lambdas = {0, 0.7}, .average = true, .hidden = 5}, {.algorithm = mc, .hidden = 33}});
   add("LSTD", {{.algorithm = lstd, .policy = "random", .lambdas = {0, 0.6}},
                {.algorithm = rlstd, .policy = "random", .lambdas = {0, 0.6}}});
+  // So small a ridge ruins the recursion at once, and it has to be started afresh.
+  checks.push_back({"recursive LSTD's refresh", [](Device& device) {
+                      for (const char* features : {"hat:d=4", "random:d=5"})
+                        verify_case(device,
+                                    {.algorithm = rlstd, .policy = "random", .ridge = 1e-14, .agents = 3, .steps = 150},
+                                    features);
+                    }});
   add("control", {{.algorithm = q, .epsilon = 0.3, .episodes = 5, .max_episode_steps = 20},
                   {.algorithm = q, .temperature = std::array{2.0, 0.1, 0.8}},
                   {.algorithm = sarsa, .lambdas = {0, 0.9}, .max_episode_steps = 9},
                   {.algorithm = sarsa},
                   {.algorithm = sarsa, .alphas = {0.02, 0.05}, .episodes = 7, .max_episode_steps = 5},
+                  {.algorithm = sarsa, .alphas = {0.05}, .alpha_decay = 2, .decay_by_episode = true, .episodes = 7},
                   {.algorithm = residual_q, .alphas = {0.1}}});
   checks.push_back(
       {"long episodes and many weights", [thorough](Device& device) {

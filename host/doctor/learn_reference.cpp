@@ -125,9 +125,9 @@ class TextbookLearner {
 
   void descend(double error, const Vector& direction) {
     const double tau = rules_.alpha_decay;
-    const Vector counts = job_.features.kind == FeatureKind::tabular
-                              ? visits_
-                              : Vector::Constant(weights_.size(), static_cast<double>(steps_));
+    Vector counts =
+        Vector::Constant(weights_.size(), static_cast<double>(rules_.decays_by_episode ? episodes_ : steps_));
+    if (job_.features.kind == FeatureKind::tabular && !rules_.decays_by_episode) counts = visits_;
     weights_ +=
         setting_.alpha * error * (tau > 0 ? Vector(direction.array() * tau / (tau + counts.array())) : direction);
   }

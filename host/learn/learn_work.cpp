@@ -5,7 +5,6 @@
 #include "host/devices/devices.hpp"
 #include "host/doctor/learn_checks.hpp"
 #include "host/doctor/self_check.hpp"
-#include "host/exact/chain.hpp"
 
 namespace qflip {
 namespace {
@@ -35,11 +34,12 @@ Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
   return std::min(share, std::max(static_cast<Int64>(brief), fills_a_gpu));
 }
 
-GreedyTally evaluate_greedy(const LearnProblem& problem, std::span<const double> weights) {
-  const Chain chain(problem.mdp, greedy_policy_of(problem, weights));
-  GreedyTally tally{.evaluated = 1, .may_not_finish = chain.surely_ends() ? 0 : 1};
-  if (const double value = chain.values()[0]; std::isfinite(value)) tally.value = {1, value, 0};
-  return tally;
+// Whether release 0.2 computed this job's learners differently, by another default or a less accurate method.
+bool differs_from_0_2(const LearnProblem& problem) {
+  const LearnSettings& settings = problem.settings;
+  return settings.algorithm == Algorithm::rlstd ||
+         (problem.needs_restarts && !settings.max_episode_steps && !settings.iid) ||
+         (settings.takes_default_decay() && !problem.controls_table_without_traces());
 }
 
 }  // namespace
@@ -47,6 +47,7 @@ GreedyTally evaluate_greedy(const LearnProblem& problem, std::span<const double>
 LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
     : problem_(problem),
       job_(problem.job),
+      judge_(problem),
       device_(executor.device),
       engine_(choose_engine(executor, "learning", device_.learn_engines, job_,
                             [&](const LearnEngineType&) { quick_learn_check(job_).run(device_); })),
@@ -95,16 +96,12 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
     report(static_cast<double>(ticks) / static_cast<double>(job_.points.back()) * wave.learners() /
            static_cast<double>(block_));
   };
-  observer.watched_agents = [&](int point) -> Int64 {
-    if (!problem_.controls() || problem_.settings.greedy_agents == 0) return 0;
-    if (point + 1 == points) return job_.agents;
-    return problem_.settings.greedy_agents.value_or(std::clamp<Int64>(job_.agents / 64, 8, 256));
-  };
+  observer.watched_agents = [&](int point) { return problem_.greedy_agents_at(point); };
   observer.watch = [&](int point, const std::vector<LearnerSnapshot>& learners) {
     std::vector<GreedyTally> greedy(learners.size());
     for_each_in_parallel(threads_, std::ssize(learners), [&](Int64 k) {
       report(0);
-      greedy[k] = evaluate_greedy(problem_, learners[k].weights);
+      greedy[k] = judge_.evaluate(learners[k].weights);
     });
     for (std::size_t k = 0; k < learners.size(); ++k) {
       SettingResult& result = shares[learners[k].setting - wave.first_setting].result;
@@ -146,6 +143,15 @@ void LearnWork::merge(Chunk chunk, std::string_view tallies) {
 // The block is saved too, since it defines the units, and another build might choose another.
 void LearnWork::transfer_tallies(Archive& archive) {
   archive(block_, results_, merged_, waiting_);
+  // Release 0.2 saved no revision. Its learners must not be averaged with others, so they are run again.
+  Int64 revision = archive.reads() ? 0 : 1;
+  if (!archive.exhausted()) archive(revision);
+  if (revision == 0 && differs_from_0_2(problem_)) {
+    results_.assign(job_.settings.size(), {});
+    merged_ = 0;
+    waiting_.clear();
+    tasks[0].done.clear();
+  }
   if (archive.reads()) update_task();
 }
 

@@ -1,7 +1,7 @@
 // Learners as a workload. A unit is a block of agents under one setting, and units go by block and then setting.
 #pragma once
 
-#include "host/learn/learning.hpp"
+#include "host/learn/greedy_judge.hpp"
 
 namespace qflip {
 
@@ -41,6 +41,7 @@ class LearnWork final : public Workload {
 
   const LearnProblem& problem_;
   const LearnJob& job_;
+  GreedyJudge judge_;
   Device& device_;
   const LearnEngineType& engine_;
   int threads_;  // for the greedy policies of one wave

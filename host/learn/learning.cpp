@@ -27,16 +27,6 @@ Policy greedy_policy_of(const LearnProblem& problem, std::span<const double> wei
   return greedy_policy(mdp, q, 0);  // as the learner itself chooses
 }
 
-std::optional<int> best_setting(const LearnProblem& problem, const std::vector<SettingResult>& results) {
-  std::optional<int> best;
-  for (int setting = 0; setting < std::ssize(results); ++setting) {
-    const Spread& rmse = results[setting].points.back().rmse;
-    if (rmse.count < static_cast<double>(problem.job.agents)) continue;
-    if (!best || rmse.mean < results[*best].points.back().rmse.mean) best = setting;
-  }
-  return best;
-}
-
 Learning::Learning(const LearnProblem& problem, const Executor& executor) : problem_(problem), executor_(executor) {
   const LearnWork work(problem, executor);
   require_memory(executor, work.tasks[0].plan.bytes, "one learner", "use fewer features");

@@ -41,9 +41,6 @@ struct SettingResult {
 // Refers to the problem and to the weights.
 Policy greedy_policy_of(const LearnProblem& problem, std::span<const double> weights);
 
-// The setting with the least final error among those where no learner diverged.
-std::optional<int> best_setting(const LearnProblem& problem, const std::vector<SettingResult>& results);
-
 class Learning {
  public:
   // Refers to the problem. Throws an InputError if one learner does not fit in memory.

@@ -1,9 +1,10 @@
 #include "host/learn/outputs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "host/features/features.hpp"
 #include "host/statistics.hpp"
 
 namespace qflip {
@@ -15,6 +16,12 @@ Cell alpha_cell(const LearnProblem& problem, Int64 setting) {
 
 Cell lambda_cell(const LearnProblem& problem, Int64 setting) {
   return problem.job.algorithm < Algorithm::td ? Cell() : Cell(problem.job.settings[setting].lambda);
+}
+
+Cell decay_clock_cell(const LearnJob& job) {
+  if (job.rules.alpha_decay == 0) return {};
+  if (job.rules.decays_by_episode) return "episode";
+  return job.features.kind == FeatureKind::tabular ? "visit" : "step";
 }
 
 Cell mean_of(const Spread& spread) { return spread.count > 0 ? Cell(spread.mean) : Cell(); }
@@ -44,6 +51,41 @@ Spread weight_at(const LearnProblem& problem, const SettingResult& result, int f
   const auto kept = std::ranges::lower_bound(problem.kept_columns, feature);
   if (kept == problem.kept_columns.end() || *kept != feature) return {result.weights[0].count, 0, 0};
   return result.weights[kept - problem.kept_columns.begin()];
+}
+
+std::string describe_features(const LearnProblem& problem) {
+  std::string text;
+  if (problem.rank) {
+    text = fmt::format("Features: rank {} of {} on the {} {} visited.", *problem.rank, problem.feature_count,
+                       problem.targets.size(), problem.controls() ? "pairs" : "states");
+  } else if (problem.settings.hidden == 0) {
+    text = "The features are too many for the exact best fit and fixed point.";
+  }
+  text += '\n' + describe_coordinates(problem.mdp, problem.settings.features);
+  if (problem.settings.features.is_random())
+    text +=
+        "All learners share one random draw of the features. Standard errors are for that draw; --seed gives "
+        "another.\n";
+  return text;
+}
+
+std::string describe_best(const LearnProblem& problem, const std::vector<SettingResult>& results) {
+  const Score score = deciding_score(problem, results);
+  const std::optional<int> best = best_setting(results, score);
+  if (!best)
+    return is_least_squares(problem.job.algorithm) ? "Learners diverged in every setting; try a larger --ridge.\n"
+                                                   : "Learners diverged in every setting; try a smaller --alpha.\n";
+  if (score == Score::greedy_value && results[*best].greedy.back().value.count == 0)
+    return "No greedy policy has a finite value.\n";
+  constexpr std::array names = {"Least final error", "Best final return", "Best greedy policies"};
+  std::string text = results.size() == 1
+                         ? ""
+                         : fmt::format("{}: {}.\n", names[static_cast<int>(score)], describe_setting(problem, *best));
+  if (const GreedyTally& greedy = results[*best].greedy.back(); greedy.may_not_finish > 0 && problem.mdp.can_end()) {
+    text += fmt::format("Of {} {} greedy policies, {} may never finish.\n", results.size() == 1 ? "the" : "its",
+                        greedy.evaluated, greedy.may_not_finish);
+  }
+  return text;
 }
 
 }  // namespace
@@ -82,7 +124,9 @@ Table curve_table(const LearnProblem& problem, const std::vector<SettingResult>&
             }
             row.insert(row.end(), {{"alpha_decay", job.rules.alpha_decay > 0 ? Cell(job.rules.alpha_decay) : Cell()},
                                    {"rank", problem.rank},
-                                   {"setting", setting}});
+                                   {"setting", setting},
+                                   {"alpha_decay_by", decay_clock_cell(job)}});
+            if (problem.controls()) row.emplace_back("return_agents", static_cast<Int64>(tally.episode_cost.count));
             return row;
           }};
 }
@@ -108,6 +152,21 @@ std::string describe_setting(const LearnProblem& problem, int setting) {
     parts.push_back(fmt::format("α = {}", problem.job.settings[setting].alpha));
   if (problem.settings.takes_lambda()) parts.push_back(fmt::format("λ = {}", problem.job.settings[setting].lambda));
   return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string summarise_learning(const LearnProblem& problem, const std::vector<SettingResult>& results) {
+  const Table curves = curve_table(problem, results);
+  const Int64 points = std::ssize(problem.job.points);
+  const Table last{std::ssize(results), [&](Int64 setting) { return curves.row((setting + 1) * points - 1); }};
+  std::vector<std::string> shown = {"alpha",   "lambda",    "at",          "diverged",          "rmse_mean",
+                                    "rmse_se", "rmse_best", "return_mean", "greedy_value_mean", "greedy_never_finish"};
+  if (!problem.controls()) shown.emplace_back("rmse_fixed_point");
+  if (problem.job.rules.alpha_decay > 0) shown.insert(shown.end(), {"alpha_decay", "alpha_decay_by"});
+  if (problem.controls() && deciding_score(problem, results) != Score::episode_return)
+    shown.emplace_back("return_agents");
+  return fmt::format("{} policy: value {:.7g} from the start. {}{}{}", problem.controls() ? "Optimal" : "Evaluated",
+                     problem.mdp.shown(problem.start_value), describe_features(problem), format_summary(last, shown),
+                     describe_best(problem, results));
 }
 
 }  // namespace qflip

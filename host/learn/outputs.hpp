@@ -1,8 +1,7 @@
-// The tables and plots of `learn`. The tables refer to their arguments.
+// The tables and the summary of `learn`. The tables refer to their arguments.
 #pragma once
 
-#include "host/learn/learning.hpp"
-#include "host/report/gnuplot.hpp"
+#include "host/learn/ranking.hpp"
 #include "host/report/table.hpp"
 
 namespace qflip {
@@ -13,8 +12,7 @@ Table weight_table(const LearnProblem& problem, const std::vector<SettingResult>
 // Such as "α = 0.1, λ = 0.9".
 std::string describe_setting(const LearnProblem& problem, int setting);
 
-// The names are known before the results are.
-std::vector<std::string> learn_plot_names(const LearnProblem& problem);
-std::vector<Plot> learn_plots(const LearnProblem& problem, const std::vector<SettingResult>& results);
+// What is printed at the end of a run.
+std::string summarise_learning(const LearnProblem& problem, const std::vector<SettingResult>& results);
 
 }  // namespace qflip

@@ -1,58 +1,61 @@
+#include "host/learn/plots.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 #include <set>
 
-#include "host/learn/outputs.hpp"
+#include "host/statistics.hpp"
 
 namespace qflip {
 namespace {
 
+// With too many settings to tell apart, the curves are those of the best.
+std::vector<int> shown_settings(const LearnProblem& problem, const std::vector<SettingResult>& results) {
+  std::vector<int> shown = rank_settings(results, deciding_score(problem, results));
+  shown.resize(std::min(shown.size(), most_series));
+  std::ranges::sort(shown);
+  return shown;
+}
+
+std::string note_in_key(const std::string& text) {
+  return fmt::format(R"(keyentry with lines linetype nodraw title "{}")", text);
+}
+
+std::string band_of(const std::string& rows, const std::string& column, std::size_t colour) {
+  return fmt::format(
+      R"({0}:(column("{1}_mean") - 1.96 * column("{1}_se")):(column("{1}_mean") + 1.96 * column("{1}_se")) with filledcurves linetype {2} notitle)",
+      rows, column, colour);
+}
+
 class LearnPlotter {
  public:
   LearnPlotter(const LearnProblem& problem, const std::vector<SettingResult>& results)
-      : problem_(problem), results_(results) {
-    // With too many settings to tell apart, the curves are those of the best.
-    shown_.resize(results.size());
-    std::iota(shown_.begin(), shown_.end(), 0);
-    std::ranges::stable_sort(shown_, {}, [&](int setting) {
-      return std::pair(diverged(setting), results[setting].points.back().rmse.mean);
-    });
-    shown_.resize(std::min(shown_.size(), most_series));
-    std::ranges::sort(shown_);
-  }
+      : problem_(problem), results_(results), shown_(shown_settings(problem, results)) {}
 
   [[nodiscard]] Plot plot(const std::string& name) const {
-    const LearnJob& job = problem_.job;
-    std::vector<std::string> parts;
-    if (name == "sensitivity") return sensitivity();
-    if (name == "returns") {
-      const bool has_greedy = problem_.settings.greedy_agents != 0;
-      add_curves("return", &PointTally::episode_cost, has_greedy ? "dashtype 2 notitle" : "", parts);
-      if (has_greedy) add_curves("greedy_value", &PointTally::rmse, "", parts);
-      parts.push_back(fmt::format(R"({} with lines linetype 8 dashtype 3 title "optimal")",
-                                  problem_.mdp.shown(problem_.start_value)));
-      if (has_greedy) parts.emplace_back(R"(keyentry with lines linetype 7 title "greedy policy, where finite")");
-      parts.push_back(
-          fmt::format(R"(keyentry with lines linetype 7 dashtype {} title "while exploring")", has_greedy ? 2 : 1));
-      const bool positive = problem_.mdp.track.has_value();
-      return finish(name, problem_.mdp.maximises ? "Reward per episode" : "Cost per episode",
-                    positive ? "set logscale y\nset autoscale yfix\nset offsets 0, 0, graph 0.05, graph 0.05\nset "
-                               "ytics (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)"
-                             : "",
-                    parts);
-    }
-    if (name == "distance") {
-      add_curves("distance", &PointTally::distance, "", parts);
-      return finish(name, "Distance to the fixed point, Σ-norm", scale_for(&PointTally::distance, 0), parts);
-    }
-    add_curves("rmse", &PointTally::rmse, "", parts);
+    if (name == "sensitivity") return {name, sensitivity(), width};
+    if (name == "returns") return returns();
+    return {name, name == "distance" ? distance() : rmse(), width};
+  }
+
+ private:
+  static constexpr int width = 860;
+  using Series = std::vector<std::string>;
+  using Quantity = std::function<const Spread&(const SettingResult&, std::size_t point)>;
+
+  static Quantity quantity_of(Score score) {
+    return [score](const SettingResult& result, std::size_t point) -> auto& { return score_at(result, point, score); };
+  }
+
+  [[nodiscard]] std::string rmse() const {
+    Series parts = curves("rmse", quantity_of(Score::rmse));
     // Errors of rounding size would stretch a logarithmic axis for nothing.
-    const auto visible = [&](double level) { return level > 1e-9 * std::abs(problem_.start_value) + 1e-12; };
+    const auto visible = [&](double level) { return level > 1e-9 * problem_.value_scale; };
     double lowest = 0;
     for (std::size_t k = 0; k < shown_.size(); ++k) {
-      const int fixed_point = job.settings[shown_[k]].fixed_point;
+      const int fixed_point = problem_.job.settings[shown_[k]].fixed_point;
       if (fixed_point < 0 || !visible(problem_.rmse_fixed_point[fixed_point])) continue;
       lowest = problem_.rmse_fixed_point[fixed_point];
       parts.push_back(fmt::format("{} with lines linetype {} linewidth 1 dashtype 2 notitle", lowest, k + 1));
@@ -62,26 +65,115 @@ class LearnPlotter {
       lowest = *problem_.rmse_best;
       parts.push_back(fmt::format(R"({} with lines linetype 8 linewidth 1.2 dashtype 3 title "best fit")", lowest));
     } else if (problem_.rmse_best) {
-      parts.emplace_back(R"(keyentry with lines linetype nodraw title "the best fit is exact")");
+      parts.push_back(note_in_key("the best fit is exact"));
     }
-    return finish(name, problem_.controls() ? "RMSE against Q*" : "RMSE against the true values",
-                  scale_for(&PointTally::rmse, lowest), parts);
+    return over_time(rmse_label(), scale_for(quantity_of(Score::rmse), lowest), parts);
   }
 
- private:
-  [[nodiscard]] Int64 diverged(int setting) const {
-    return problem_.job.agents - static_cast<Int64>(results_[setting].points.back().rmse.count);
+  [[nodiscard]] std::string distance() const {
+    const Quantity quantity = [](const SettingResult& result, std::size_t point) -> auto& {
+      return result.points[point].distance;
+    };
+    return over_time("Distance to the fixed point, Σ-norm", scale_for(quantity, 0), curves("distance", quantity));
+  }
+
+  // The mean value leaves out the policies that have none, so a second panel shows how many may never finish.
+  [[nodiscard]] Plot returns() const {
+    const std::string label = payoff_name() + " per episode";
+    const std::string scale = !problem_.mdp.track ? ""
+                                                  : "set logscale y\nset autoscale yfix\nset offsets 0, 0, graph 0.05, "
+                                                    "graph 0.05\nset ytics (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, "
+                                                    "2000, 5000, 10000)";
+    if (!problem_.evaluates_greedy() || !problem_.mdp.can_end())
+      return {"returns", over_time(label, scale, return_curves()), width};
+
+    Series stuck;
+    for (const int setting : shown_) {
+      if (most_counted(setting, quantity_of(Score::rmse)) == 0) continue;
+      stuck.push_back(fmt::format(R"({}:(100 * column("greedy_never_finish")) with {} linetype {} notitle)",
+                                  rows_of(setting), line_style(), colour_of(setting)));
+    }
+    stuck.emplace_back("NaN notitle");
+    const auto margins = [](double bottom, double top) {
+      return fmt::format("set margins screen 0.11, screen 0.63, screen {}, screen {}", bottom, top);
+    };
+    return {
+        "returns",
+        fmt::format(
+            "set multiplot\n{}\nset autoscale y\nset ytics autofreq\nset format y \"%g\"\n{}\n{}\nunset title\nunset "
+            "logscale y\nunset offsets\nset ytics 25\nset format y \"%g%%\"\nset yrange [-3:103]\nset ylabel \"May "
+            "never "
+            "finish\"\nset xlabel \"{}\"\n{}\nunset multiplot",
+            margins(0.39, 0.92), over_time(label, scale + "\nunset xlabel", return_curves()), margins(0.1, 0.32),
+            clock_name(), plot_series(stuck)),
+        width, 640};
+  }
+
+  [[nodiscard]] Series return_curves() const {
+    const bool greedy = problem_.evaluates_greedy();
+    Series parts = curves("return", quantity_of(Score::episode_return), greedy ? "dashtype 2 notitle" : "");
+    if (greedy) std::ranges::move(curves("greedy_value", quantity_of(Score::greedy_value)), std::back_inserter(parts));
+    parts.push_back(fmt::format(R"({} with lines linetype 8 dashtype 3 title "optimal")",
+                                problem_.mdp.shown(problem_.start_value)));
+    double fewest_ended = INFINITY;
+    double most_ended = 0;
+    bool all_ended = true;
+    for (const int setting : shown_) {
+      for (const PointTally& point : results_[setting].points) {
+        fewest_ended = std::min(fewest_ended, point.episode_cost.count);
+        most_ended = std::max(most_ended, point.episode_cost.count);
+        all_ended = all_ended && point.episode_cost.count == point.rmse.count;
+      }
+    }
+    if (most_ended > 0)
+      parts.push_back(
+          fmt::format(R"(keyentry with lines linetype 7 dashtype {} title "while exploring")", greedy ? 2 : 1));
+    if (most_ended > 0 && !all_ended) {
+      parts.push_back(note_in_key(fmt::format("of the {} to {} learners", fewest_ended, most_ended)));
+      parts.push_back(note_in_key("that ended an episode"));
+    }
+    if (!greedy) return parts;
+    parts.emplace_back(R"(keyentry with lines linetype 7 title "greedy policy, where finite")");
+    if (const Int64 watched = problem_.greedy_agents_at(0); watched < problem_.job.agents) {
+      parts.push_back(note_in_key(fmt::format("of the first {} learners,", watched)));
+      parts.push_back(note_in_key("and of all at the last point"));
+    }
+    return parts;
+  }
+
+  [[nodiscard]] std::string payoff_name() const { return problem_.mdp.maximises ? "Reward" : "Cost"; }
+  [[nodiscard]] const char* clock_name() const { return problem_.job.rules.counts_steps ? "Steps" : "Episodes"; }
+  [[nodiscard]] const char* line_style() const { return problem_.job.points.size() > 1 ? "lines" : "linespoints"; }
+  [[nodiscard]] const char* rmse_label() const {
+    return problem_.controls() ? "RMSE against Q*" : "RMSE against the true values";
+  }
+
+  [[nodiscard]] std::size_t colour_of(int setting) const {
+    return std::ranges::find(shown_, setting) - shown_.begin() + 1;
+  }
+
+  [[nodiscard]] std::string rows_of(int setting) const {
+    return fmt::format(R"("{}" using (column("setting") == {} ? column("at") : NaN))",
+                       plots_a_selection(problem_) ? plotted_file : "results.csv", setting);
+  }
+
+  [[nodiscard]] double most_counted(int setting, const Quantity& quantity) const {
+    double most = 0;
+    for (std::size_t point = 0; point < problem_.job.points.size(); ++point)
+      most = std::max(most, quantity(results_[setting], point).count);
+    return most;
   }
 
   // Logarithmic where the values span more than a factor of 20.
-  [[nodiscard]] std::string scale_for(Spread PointTally::* quantity, double line) const {
+  [[nodiscard]] std::string scale_for(const Quantity& quantity, double line) const {
     double low = line > 0 ? line : INFINITY;
     double high = 0;
     for (const int setting : shown_) {
-      for (const PointTally& point : results_[setting].points) {
-        if ((point.*quantity).count == 0) continue;
-        low = std::min(low, (point.*quantity).mean);
-        high = std::max(high, (point.*quantity).mean);
+      for (std::size_t point = 0; point < problem_.job.points.size(); ++point) {
+        const Spread& spread = quantity(results_[setting], point);
+        if (spread.count == 0) continue;
+        low = std::min(low, spread.mean);
+        high = std::max(high, spread.mean);
       }
     }
     if (low > 0 && high > 20 * low)
@@ -89,95 +181,117 @@ class LearnPlotter {
     return fmt::format("set yrange [0:{:.3g}]", high > 0 ? 1.1 * high : 1);
   }
 
-  void add_curves(const char* column, Spread PointTally::* quantity, const std::string& style,
-                  std::vector<std::string>& parts) const {
-    int colour = 0;
+  [[nodiscard]] Series curves(const char* column, const Quantity& quantity, const std::string& style = "") const {
+    Series parts;
     for (const int setting : shown_) {
-      ++colour;
-      const std::string rows =
-          fmt::format(R"("results.csv" using (column("setting") == {} ? column("at") : NaN))", setting);
-      const std::string lost = diverged(setting) > 0 ? fmt::format(" ({} diverged)", diverged(setting)) : "";
+      const Int64 diverged = count_diverged(results_[setting]);
+      const std::string lost = diverged > 0 ? fmt::format(" ({} diverged)", diverged) : "";
       const std::string ending =
           style.empty() ? fmt::format(R"(title "{}{}")", describe_setting(problem_, setting), lost) : style;
-      double most = 0;
-      for (const PointTally& point : results_[setting].points) most = std::max(most, (point.*quantity).count);
-      if (most > 1) {
-        parts.push_back(fmt::format(
-            R"({0}:(column("{1}_mean") - 1.96 * column("{1}_se")):(column("{1}_mean") + 1.96 * column("{1}_se")) with filledcurves linetype {2} notitle)",
-            rows, column, colour));
-      }
-      const std::string data = most > 0 ? fmt::format(R"({}:"{}_mean")", rows, column) : "keyentry";
-      parts.push_back(fmt::format("{} with {} linetype {} {}", data,
-                                  problem_.job.points.size() > 1 ? "lines" : "linespoints", colour, ending));
+      const double most = most_counted(setting, quantity);
+      if (most > 1) parts.push_back(band_of(rows_of(setting), column, colour_of(setting)));
+      const std::string data = most > 0 ? fmt::format(R"({}:"{}_mean")", rows_of(setting), column) : "keyentry";
+      parts.push_back(fmt::format("{} with {} linetype {} {}", data, line_style(), colour_of(setting), ending));
     }
+    return parts;
   }
 
-  [[nodiscard]] std::string heading() const {
-    return fmt::format("{}, {} learner{} a setting", algorithm_names[static_cast<int>(problem_.job.algorithm)],
-                       problem_.job.agents, problem_.job.agents == 1 ? "" : "s");
+  [[nodiscard]] std::string heading(const char* marks) const {
+    return fmt::format(
+        "set title \"{}, {} learner{} a setting; 95% {}{}\"\nset style fill transparent solid 0.25 noborder",
+        algorithm_names[static_cast<int>(problem_.job.algorithm)], problem_.job.agents,
+        problem_.job.agents == 1 ? "" : "s", marks,
+        problem_.settings.features.is_random() ? " for one feature draw" : "");
   }
 
-  [[nodiscard]] Plot finish(const std::string& name, const char* label, const std::string& scale,
-                            std::vector<std::string> parts) const {
-    parts.emplace_back(
-        "NaN notitle");  // gnuplot cannot draw a key alone, which is all there is if every learner diverged
+  [[nodiscard]] std::string over_time(const std::string& label, const std::string& scale, Series parts) const {
+    if (shown_.size() < results_.size())
+      parts.insert(parts.begin(),
+                   note_in_key(fmt::format("the best {} of {} settings", shown_.size(), results_.size())));
+    // gnuplot cannot draw a key alone, which is all there is if every learner diverged.
+    parts.emplace_back("NaN notitle");
     const bool logarithmic = problem_.settings.log_points;
-    const std::string selection = shown_.size() < results_.size()
-                                      ? fmt::format("; the best {} of {} settings", shown_.size(), results_.size())
-                                      : "";
-    return {
-        name,
-        fmt::format("set title \"{}; 95% bands{}\"\nset xlabel \"{}\"\nset ylabel \"{}\"\n{}set logscale x\nset xrange "
-                    "[{}:{}]\n{}\n"
-                    "set style fill transparent solid 0.25 noborder\n{}",
-                    heading(), selection, problem_.job.rules.counts_steps ? "Steps" : "Episodes", label,
-                    logarithmic ? "" : "un", logarithmic ? 0.9 * static_cast<double>(problem_.job.points.front()) : 0,
-                    problem_.job.points.back(), scale, plot_series(parts)),
-        860};
+    return fmt::format("{}\nset xlabel \"{}\"\nset ylabel \"{}\"\n{}set logscale x\nset xrange [{}:{}]\n{}\n{}",
+                       heading("bands"), clock_name(), label, logarithmic ? "" : "un",
+                       logarithmic ? 0.9 * static_cast<double>(problem_.job.points.front()) : 0,
+                       problem_.job.points.back(), scale, plot_series(parts));
   }
 
-  // The final error against α with a curve for each λ, or against λ if there is one α.
-  [[nodiscard]] Plot sensitivity() const {
+  // As many as there are colours, with the best setting's among them.
+  [[nodiscard]] std::vector<double> shown_lambdas(const std::set<double>& all) const {
+    std::vector<double> few = few_of(std::vector(all.begin(), all.end()));
+    const double best = problem_.job.settings[best_setting(problem_, results_).value_or(0)].lambda;
+    *std::ranges::min_element(few, {}, [best](double lambda) { return std::abs(lambda - best); }) = best;
+    return few;
+  }
+
+  // The deciding score against α with a curve for each λ, or against λ if there is one α.
+  [[nodiscard]] std::string sensitivity() const {
+    constexpr std::size_t most_error_bars = 100;
+    const Score score = deciding_score(problem_, results_);
+    const std::string column = std::array{"rmse", "return", "greedy_value"}[static_cast<int>(score)];
     const bool by_alpha = problem_.settings.alphas.size() > 1;
-    const std::string x = by_alpha ? "alpha" : "lambda";
-    const std::string final_rows = fmt::format(R"(column("at") == {})", problem_.job.points.back());
+    const auto rows_where = [&](const std::string& condition) {
+      return fmt::format(R"("{}" using ({} ? column("{}") : NaN))", sensitivity_file, condition,
+                         by_alpha ? "alpha" : "lambda");
+    };
     const std::set<double> all(problem_.settings.lambdas.begin(), problem_.settings.lambdas.end());
     const bool by_lambda = by_alpha && all.size() > 1;
-    std::vector<std::string> parts;
-    for (const double lambda : by_lambda ? few_of(std::vector(all.begin(), all.end())) : std::vector{0.0}) {
+    const bool crowded = (by_alpha ? problem_.settings.alphas.size() : all.size()) > most_error_bars;
+    const std::string whole = R"(column("diverged") == 0)";
+    Series parts;
+    std::size_t colour = 0;
+    for (const double lambda : by_lambda ? shown_lambdas(all) : std::vector{0.0}) {
       const std::string rows =
-          fmt::format(R"("results.csv" using ({} && column("diverged") == 0{} ? column("{}") : NaN):"rmse_mean")",
-                      final_rows, by_lambda ? fmt::format(R"( && column("lambda") == {})", lambda) : "", x);
-      const std::size_t colour = parts.size() / 2 + 1;
-      parts.push_back(fmt::format(
-          R"({}:(strcol("rmse_se") eq "" ? 0 : 1.96 * column("rmse_se")) with yerrorbars linetype {} notitle)", rows,
-          colour));
-      parts.push_back(fmt::format(R"({} with linespoints linetype {} title "{}")", rows, colour,
-                                  by_lambda ? fmt::format("λ = {}", lambda) : "95% interval"));
+          rows_where(whole + (by_lambda ? fmt::format(R"( && column("lambda") == {})", lambda) : ""));
+      ++colour;
+      if (problem_.job.agents > 1) {
+        parts.push_back(
+            crowded ? band_of(rows, column, colour)
+                    : fmt::format(R"({0}:"{1}_mean":(1.96 * column("{1}_se")) with yerrorbars linetype {2} notitle)",
+                                  rows, column, colour));
+      }
+      parts.push_back(fmt::format(R"({}:"{}_mean" with {} linetype {} title "{}")", rows, column,
+                                  crowded ? "lines" : "linespoints", colour,
+                                  by_lambda ? fmt::format("λ = {}", lambda) : "mean"));
     }
-    double top = 0;
+    if (by_lambda && colour < all.size())
+      parts.push_back(note_in_key(fmt::format("{} of the {} values of λ", colour, all.size())));
+
+    double top = -INFINITY;
     double bottom = INFINITY;
     bool any_diverged = false;
-    for (int setting = 0; setting < std::ssize(results_); ++setting) {
-      any_diverged = any_diverged || diverged(setting) > 0;
-      if (diverged(setting) > 0) continue;
-      top = std::max(top, results_[setting].points.back().rmse.mean);
-      bottom = std::min(bottom, results_[setting].points.back().rmse.mean);
+    bool any_stuck = false;
+    for (const SettingResult& result : results_) {
+      const Spread& last = score_at(result, result.points.size() - 1, score);
+      any_diverged = any_diverged || count_diverged(result) > 0;
+      any_stuck =
+          any_stuck || (score != Score::rmse && problem_.mdp.can_end() && result.greedy.back().may_not_finish > 0);
+      if (count_diverged(result) > 0 || last.count == 0) continue;
+      const double mean = score == Score::rmse ? last.mean : problem_.mdp.shown(last.mean);
+      top = std::max(top, mean + 1.96 * standard_error(last).value_or(0));
+      bottom = std::min(bottom, mean);
     }
+    if (bottom > top) std::tie(bottom, top) = std::pair(0, 1);
     const bool logarithmic = bottom > 0 && top > 20 * bottom;
-    top = top > 0 ? top * (logarithmic ? 2 : 1.15) : 1;
-    if (any_diverged) {
+    const double room = 0.15 * (score != Score::rmse && top > bottom ? top - bottom : (top != 0 ? std::abs(top) : 1));
+    bottom = logarithmic ? bottom / 1.5 : (score == Score::rmse ? 0 : bottom - room);
+    top = logarithmic ? 2 * top : top + room;
+    const auto mark = [&](const char* counted, double height, int shape, const char* title) {
       parts.push_back(fmt::format(
-          R"gp("results.csv" using ({} && column("diverged") > 0 ? column("{}") : NaN):({}) with points linetype 8 pointtype 2 pointsize 1.2 title "some diverged")gp",
-          final_rows, x, top * 0.97));
-    }
-    return {
-        "sensitivity",
-        fmt::format("set title \"{}\"\nset xlabel \"{}\"\nset ylabel \"Final RMSE\"\n{}set logscale x\n{}set "
-                    "logscale y\nset yrange [{}:{}]\nset autoscale xfix\nset offsets graph 0.03, graph 0.03, 0, 0\n{}",
-                    heading(), by_alpha ? "Step size α" : "Trace decay λ", by_alpha ? "" : "un",
-                    logarithmic ? "" : "un", logarithmic ? bottom / 1.5 : 0, top, plot_series(parts)),
-        820};
+          R"({}:({}) with points linetype 8 pointtype {} pointsize 1.2 title "{}")",
+          rows_where(fmt::format(R"(column("{}") > 0)", counted)),
+          logarithmic ? bottom * std::pow(top / bottom, height) : std::lerp(bottom, top, height), shape, title));
+    };
+    if (any_diverged) mark("diverged", 0.98, 2, "some diverged");
+    if (any_stuck) mark("greedy_never_finish", 0.95, 6, "some may never finish");
+    const std::array<std::string, 3> labels = {"Final RMSE", payoff_name() + " per episode, at the end",
+                                               payoff_name() + " of the final greedy policy, where finite"};
+    return fmt::format(
+        "{}\nset xlabel \"{}\"\nset ylabel \"{}\"\n{}set logscale x\n{}set logscale y\nset yrange [{}:{}]\nset "
+        "autoscale xfix\nset offsets graph 0.03, graph 0.03, 0, 0\n{}",
+        heading("intervals"), by_alpha ? "Step size α" : "Trace decay λ", labels[static_cast<int>(score)],
+        by_alpha ? "" : "un", logarithmic ? "" : "un", bottom, top, plot_series(parts));
   }
 
   const LearnProblem& problem_;
@@ -200,6 +314,27 @@ std::vector<Plot> learn_plots(const LearnProblem& problem, const std::vector<Set
   std::vector<Plot> plots;
   for (const std::string& name : learn_plot_names(problem)) plots.push_back(plotter.plot(name));
   return plots;
+}
+
+bool plots_a_selection(const LearnProblem& problem) { return problem.job.settings.size() > most_series; }
+
+Table plotted_table(const LearnProblem& problem, const std::vector<SettingResult>& results) {
+  const std::vector<int> shown = shown_settings(problem, results);
+  const Int64 points = std::ssize(problem.job.points);
+  return {std::ssize(shown) * points, [=, all = curve_table(problem, results)](Int64 index) {
+            return all.row(shown[index / points] * points + index % points);
+          }};
+}
+
+Table sensitivity_table(const LearnProblem& problem, const std::vector<SettingResult>& results) {
+  std::vector<int> order(results.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int setting) {
+    return std::pair(problem.job.settings[setting].lambda, problem.job.settings[setting].alpha);
+  });
+  const Int64 points = std::ssize(problem.job.points);
+  return {std::ssize(order),
+          [=, all = curve_table(problem, results)](Int64 index) { return all.row((order[index] + 1) * points - 1); }};
 }
 
 }  // namespace qflip

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "host/errors.hpp"
 #include "host/features/features.hpp"
 #include "host/learn/dynamics.hpp"
 #include "host/learn/linear_answers.hpp"
+#include "host/learn/step_sizes.hpp"
 
 namespace qflip {
 namespace {
@@ -77,6 +79,21 @@ void set_control_targets(LearnProblem& problem) {
   problem.job.dynamics = dynamics_of_pairs(mdp);
 }
 
+// Whether the states that are visited in the long run form one closed class.
+bool one_walk_covers(const Chain& chain, const std::vector<double>& shares) {
+  std::vector<int> reached = {static_cast<int>(std::ranges::max_element(shares) - shares.begin())};
+  std::vector<double> unreached = shares;
+  std::vector<char> seen(chain.nodes());
+  for (std::size_t k = 0; k < reached.size(); ++k) {
+    for (const Chain::Edge& edge : chain.edges(reached[k])) {
+      if (edge.to == Chain::ends || std::exchange(seen[edge.to], 1) != 0) continue;
+      reached.push_back(edge.to);
+      unreached[edge.to] = 0;
+    }
+  }
+  return std::ranges::max(unreached) == 0;
+}
+
 Int64 episode_cap(const LearnProblem& problem, const Chain& chain) {
   const LearnSettings& settings = problem.settings;
   const bool is_mc = settings.algorithm == Algorithm::mc;
@@ -85,7 +102,7 @@ Int64 episode_cap(const LearnProblem& problem, const Chain& chain) {
                      problem.mdp.name);
   }
   Int64 cap = INT64_MAX;
-  if (!chain.surely_ends() && !settings.counts_steps()) cap = endless_episode_cap;
+  if (problem.needs_restarts || (!chain.surely_ends() && !settings.counts_steps())) cap = endless_episode_cap;
   if (problem.controls() && chain.can_end()) cap = control_episode_cap;
   cap = settings.iid ? 1 : settings.max_episode_steps.value_or(cap);
   if ((is_mc || (cap == INT64_MAX && !settings.counts_steps())) &&
@@ -118,33 +135,48 @@ FeatureScale feature_scale(const LearnProblem& problem) {
   return scale;
 }
 
-// One step then corrects at most a fixed share of its error, and the step has fallen tenfold by the end of the run.
-void choose_step_sizes(LearnProblem& problem, FeatureScale scale) {
-  const LearnSettings& settings = problem.settings;
-  LearnerRules& rules = problem.job.rules;
-  std::vector<double> alphas = settings.alphas;
-  rules.alpha_decay = settings.alpha_decay.value_or(0);
-  if (is_least_squares(settings.algorithm)) {
-    alphas = {0};
-  } else if (alphas.empty()) {
-    const bool table = problem.job.features.kind == FeatureKind::tabular;
-    const double episode = std::min(problem.job.episode_length, static_cast<double>(rules.max_episode_steps));
-    const double lambda = settings.algorithm == Algorithm::mc ? 1 : std::ranges::max(settings.lambdas);
-    const double trace_length = std::min(1 / (1 - rules.gamma * lambda), episode);
-    const double steps = static_cast<double>(settings.length()) * (settings.counts_steps() ? 1 : episode);
-    const double curvature = settings.hidden > 0 ? 2 + settings.hidden / 2.0 : scale.largest_sq_norm;
-    double alpha = std::min(0.3, 0.6 / trace_length) / curvature;
-    double decay = steps / (settings.algorithm == Algorithm::mc ? 100 : 10);  // returns are far noisier targets
-    if (table) decay = std::max(10.0, decay / static_cast<double>(problem.targets.size()));
-    if (table && problem.controls() && lambda == 0) std::tie(alpha, decay) = std::pair(1, 10);
-    const auto rounded = [](double value) { return to_number(fmt::format("{:.2g}", value)).value(); };
-    alphas = {rounded(alpha)};
-    // The mean of the iterates does the work of a falling step.
-    if (!settings.average) rules.alpha_decay = settings.alpha_decay.value_or(rounded(decay));
+// The root mean square cost of a step, with every reachable state counting alike: a learner may meet any of them.
+double typical_cost(const Chain& chain) {
+  double norm = 0;
+  for (int node = 1; node < chain.nodes(); ++node) {
+    for (const Chain::Edge& edge : chain.edges(node)) {
+      if (edge.cost != 0) norm = std::hypot(norm, std::sqrt(edge.probability) * edge.cost);
+    }
   }
+  return norm / std::sqrt(chain.nodes() - 1);
+}
+
+// A stable learner's error is of the size of the values, or of the costs that it samples, which may cancel in them.
+void set_scales(const Chain& chain, LearnProblem& problem) {
+  const Mdp& mdp = problem.mdp;
+  for (const Probe& target : problem.targets)
+    problem.value_scale = std::hypot(problem.value_scale, std::sqrt(target.weight) * target.truth);
+  const double cost = problem.controls() ? typical_cost(Chain(mdp, random_policy(mdp))) : typical_cost(chain);
+  if (cost > 0 && cost < 1e-120)
+    throw InputError("{}: its payoffs are too small for double precision to square; scale them up", mdp.name);
+  const double first_error = problem.settings.hidden > 0 ? 1 : 0;  // a network does not start at zero
+  problem.job.divergence_limit = 1e6 * (problem.value_scale + cost + first_error);
+}
+
+void list_settings(LearnProblem& problem, FeatureScale scale) {
+  std::vector<double> alphas = problem.settings.alphas;
+  if (is_least_squares(problem.job.algorithm)) alphas = {0};
+  if (alphas.empty()) alphas = {default_alpha(problem, scale.largest_sq_norm)};
   for (const double alpha : alphas) {
-    for (const double lambda : settings.lambdas) problem.job.settings.push_back({alpha, lambda});
+    for (const double lambda : problem.settings.lambdas) problem.job.settings.push_back({alpha, lambda});
   }
+}
+
+void set_step_decay(const Chain& chain, LearnProblem& problem) {
+  const LearnSettings& settings = problem.settings;
+  const StepDecay decay = settings.takes_default_decay()
+                              ? default_decay(problem, chain)
+                              : StepDecay{settings.alpha_decay.value_or(0), settings.decay_by_episode};
+  LearnerRules& rules = problem.job.rules;
+  rules.alpha_decay = decay.tau;
+  rules.decays_by_episode = decay.by_episode;
+  rules.counts_visits =
+      problem.job.features.kind == FeatureKind::tabular && (rules.decays_by_visit() || settings.keeps_tables);
 }
 
 LearnerRules make_rules(const LearnProblem& problem, const Chain& chain, FeatureScale scale) {
@@ -191,8 +223,8 @@ LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
   job.episode_length = visits.episode_length;
   for (int node = 1; node < chain.nodes(); ++node) state_shares[chain.state_at(node)] = visits.shares[node];
   controls() ? set_control_targets(*this) : set_evaluation_targets(chain, visits.shares, *this);
-  for (const Probe& target : targets)
-    job.divergence_limit = std::max(job.divergence_limit, 1e6 * std::abs(target.truth));
+  set_scales(chain, *this);
+  needs_restarts = settings.counts_steps() && !chain.surely_ends() && !one_walk_covers(chain, visits.shares);
 
   const FeatureScale scale = feature_scale(*this);
   job.rules = make_rules(*this, chain, scale);
@@ -202,11 +234,20 @@ LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
     std::iota(all.begin(), all.end(), 0);
     job.features = select_columns(job.features, all);
   }
-  choose_step_sizes(*this, scale);
-  job.rules.counts_visits =
-      job.features.kind == FeatureKind::tabular && (job.rules.alpha_decay > 0 || settings.keeps_tables);
+  list_settings(*this, scale);
   job.probes = targets;
   if (settings.hidden == 0) add_linear_answers(chain, visits.shares, *this);
+  set_step_decay(chain, *this);
+}
+
+Int64 LearnProblem::greedy_agents_at(int point) const {
+  if (!evaluates_greedy()) return 0;
+  if (point + 1 == std::ssize(job.points)) return job.agents;
+  return settings.greedy_agents.value_or(std::clamp<Int64>(job.agents / 64, 8, 256));
+}
+
+bool LearnProblem::controls_table_without_traces() const {
+  return controls() && job.features.kind == FeatureKind::tabular && std::ranges::max(settings.lambdas) == 0;
 }
 
 }  // namespace qflip

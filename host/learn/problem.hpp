@@ -20,6 +20,8 @@ struct LearnProblem {
   std::vector<Probe> targets;              // every visited state or pair, with its share of μ and its true value
   std::vector<double> state_shares;        // μ, by state
   double start_value = 0;                  // of the evaluated policy, or the optimal one
+  double value_scale = 0;                  // the true values' root mean square under μ
+  bool needs_restarts = false;             // one endless episode would see only some of the states that μ weights
   int feature_count = 0;
   std::vector<int> kept_columns;  // the user's features that the job's columns are, if it has only some
 
@@ -29,6 +31,11 @@ struct LearnProblem {
   std::vector<double> rmse_fixed_point;  // by LearnerSetting::fixed_point
 
   [[nodiscard]] bool controls() const { return learns_control(settings.algorithm); }
+  [[nodiscard]] bool evaluates_greedy() const { return controls() && settings.greedy_agents != 0; }
+  [[nodiscard]] bool controls_table_without_traces() const;
+
+  // The first this many learners have their greedy policies evaluated there.
+  [[nodiscard]] Int64 greedy_agents_at(int point) const;
 };
 
 }  // namespace qflip

@@ -12,13 +12,16 @@ bool LearnSettings::takes_lambda() const {
 
 void LearnSettings::check() const {
   namespace limits = learn_limits;
-  for (const double alpha : alphas) limits::alpha.require("--alpha", alpha);
-  for (const double lambda : lambdas) limits::share.require("--lambda", lambda);
-  limits::share.require("--epsilon", epsilon.value_or(0));
-  limits::alpha_decay.require("--alpha-decay", alpha_decay.value_or(1));
-  limits::agents.require("--agents", static_cast<double>(agents));
-  limits::length.require(counts_steps() ? "--steps" : "--episodes", static_cast<double>(length()));
-  limits::points.require("--points", points);
+  for_each_learn_number(*this, []<class Field>(const std::string& option, const Field& field, Range range) {
+    const auto require = [&](auto value) { range.require("--" + option, static_cast<double>(value)); };
+    if constexpr (std::is_arithmetic_v<Field>) {
+      require(field);
+    } else if constexpr (std::ranges::range<Field>) {
+      std::ranges::for_each(field, require);
+    } else if (field) {
+      require(*field);
+    }
+  });
   if (temperature) {
     limits::temperature.require("--temperature START", (*temperature)[0]);
     limits::temperature.require("--temperature END", (*temperature)[1]);
@@ -39,6 +42,7 @@ void LearnSettings::check() const {
   refuse_if(greedy_agents && !control, "--greedy-agents applies only to --algo q, sarsa and residual-q");
   refuse_if(is_least_squares(algorithm) && (!alphas.empty() || alpha_decay || average),
             "lstd and rlstd have no step size, so --alpha, --alpha-decay and --average do not apply");
+  refuse_if(decay_by_episode && !alpha_decay, "--decay-by-episode applies only with --alpha-decay");
   refuse_if(iid && control, "--sampling iid applies only to evaluation");
   refuse_if(iid && traces, "--sampling iid needs --lambda 0, because a trace follows a trajectory");
   refuse_if(iid && (episodes || max_episode_steps), "--sampling iid has no episodes; give --steps");

@@ -11,8 +11,8 @@ namespace {
 using Tokens = std::vector<std::string_view>;
 
 constexpr std::string_view drawing_options =
-    "arrow autoscale border boxwidth cblabel cbrange cbtics datafile format grid key label logscale offsets palette "
-    "size style tics title xlabel xrange xtics ylabel yrange ytics";
+    "arrow autoscale border boxwidth cblabel cbrange cbtics datafile format grid key label logscale margins multiplot "
+    "offsets palette size style tics title xlabel xrange xtics ylabel yrange ytics";
 constexpr std::string_view defined_functions = "across down only row_if";
 constexpr std::string_view before_parentheses =
     "abs column defined exp floor int log log10 sqrt strcol using xtics ytics";

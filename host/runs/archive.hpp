@@ -37,6 +37,7 @@ class Archive {
   }
 
   [[nodiscard]] bool reads() const { return reads_; }
+  [[nodiscard]] bool exhausted() const { return reads_ && rest_.empty(); }
   Bytes take() { return std::move(written_); }
 
  private:

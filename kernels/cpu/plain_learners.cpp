@@ -33,8 +33,11 @@ struct PlainRule {
 
   // The step size, for an update of that row.
   double take_step(Lane& lane, int row) const {
-    auto count = static_cast<double>(lane.now.steps);
-    if (std::is_same_v<Model, PlainTable> && job.rules.counts_visits) count = lane.weights[job.layout.visits + row]++;
+    double count = age_of(job.rules, lane.now);
+    if (std::is_same_v<Model, PlainTable> && job.rules.counts_visits) {
+      const double visits = lane.weights[job.layout.visits + row]++;
+      if (!job.rules.decays_by_episode) count = visits;
+    }
     return job.rules.alpha_decay == 0 ? lane.alpha : lane.alpha * step_decay(job.rules, count);
   }
 

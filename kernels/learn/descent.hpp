@@ -145,12 +145,12 @@ class Descent {
     if (fade_ < least_fade) settle(1);
   }
   [[nodiscard]] QFLIP_KERNEL bool by_visit() const {
-    return std::is_same_v<Model, TabularModel> && learner_.job.rules.alpha_decay > 0;
+    return std::is_same_v<Model, TabularModel> && learner_.job.rules.decays_by_visit();
   }
 
   [[nodiscard]] QFLIP_KERNEL double shared_step() const {
     if (learner_.job.rules.alpha_decay == 0 || by_visit()) return learner_.setting.alpha;
-    return learner_.setting.alpha * step_decay(learner_.job.rules, static_cast<double>(learner_.now.steps));
+    return learner_.setting.alpha * step_decay(learner_.job.rules, age_of(learner_.job.rules, learner_.now));
   }
 
   [[nodiscard]] QFLIP_KERNEL double* trace_of(int row) const {

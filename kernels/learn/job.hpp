@@ -98,8 +98,9 @@ struct LearnerRules {
   double start_temperature = 1;
   double end_temperature = 1;
   double temperature_decay = 1;
-  double alpha_decay = 0;      // τ; 0 keeps the step constant
-  bool counts_visits = false;  // of a table's entries
+  double alpha_decay = 0;          // τ; 0 keeps the step constant
+  bool decays_by_episode = false;  // and not by step or, in a table, by an entry's visits
+  bool counts_visits = false;      // of a table's entries
   bool average = false;
   bool iid = false;
   bool counts_steps = false;  // the clock runs in steps, not episodes
@@ -108,6 +109,9 @@ struct LearnerRules {
   int replay_size = 0;
   int hidden = 0;
   double input_scale = 1;  // of a network's first weights
+
+  // In a table.
+  [[nodiscard]] QFLIP_SHARED bool decays_by_visit() const { return alpha_decay > 0 && !decays_by_episode; }
 
   // A random word below this explores.
   [[nodiscard]] QFLIP_SHARED Uint64 explore_below() const { return static_cast<Int64>(epsilon * 0x1p32); }
@@ -126,8 +130,8 @@ struct LearnJob {
   std::vector<Probe> probes;
   std::vector<double> fixed_points;  // rows of values at the probes
   double sq_error_floor = 0;
-  double divergence_limit = 1e6;
-  double episode_length = 1;  // expected, or infinite; only the length of a launch depends on it
+  double divergence_limit = INFINITY;  // of the error
+  double episode_length = 1;           // expected, or infinite; only the length of a launch depends on it
 };
 
 // The most learners that an engine holds at once, and the memory that takes.

@@ -72,6 +72,11 @@ QFLIP_SHARED double step_decay(const LearnerRules& rules, double count) {
   return rules.alpha_decay / (rules.alpha_decay + count);
 }
 
+// What a step that is shared by all the weights decays with.
+QFLIP_SHARED double age_of(const LearnerRules& rules, const LearnerState& now) {
+  return static_cast<double>(rules.decays_by_episode ? now.episodes : now.steps);
+}
+
 // A reading of the clock, which counts steps or episodes.
 struct Goal {
   Int64 steps;
