@@ -1,4 +1,4 @@
-add_library(qflip_cpu STATIC dispatch.cpp host_memory.cpp)
+add_library(qflip_cpu STATIC control_groups.cpp dispatch.cpp host_memory.cpp)
 
 # Early scheduling interleaves the long dependent chains of the random numbers. It would slow the register tiles.
 set_source_files_properties(backend.cpp PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
