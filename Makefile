@@ -5,7 +5,8 @@ JOBS ?= $(shell nproc)
 # Ubuntu 22.04's default g++ is too old, and it has g++-12 beside it.
 COMPILER := $(if $(shell grep -s jammy /etc/os-release),g++-12,g++)
 PACKAGES := $(COMPILER) cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev \
-            libopenmpi-dev libxxhash-dev nlohmann-json3-dev openmpi-bin fonts-dejavu-core $(if $(shell command -v gnuplot),,gnuplot-nox)
+            libminizip-dev libopenmpi-dev libtoml11-dev libxxhash-dev \
+            nlohmann-json3-dev openmpi-bin fonts-dejavu-core $(if $(shell command -v gnuplot),,gnuplot-nox)
 TEST_PACKAGES := libgmock-dev libgtest-dev librandom123-dev
 CONFIGURE = CXX=$${CXX:-$(COMPILER)} cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
 

@@ -21,6 +21,7 @@ struct DeviceInfo {
   bool is_gpu = false;
   std::string name;
   std::vector<std::string> libraries;
+  std::string uuid;  // of a GPU, whatever number a process knows it by
 };
 
 enum class Ceiling : std::uint8_t { float_gemm, double_gemm, memory };

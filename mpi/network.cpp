@@ -24,6 +24,7 @@ class MpiNetwork final : public Network {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &place_.local_rank);
     MPI_Comm_size(machine, &place_.local_ranks);
+    MPI_Allreduce(&place_.rank, &place_.machine, 1, MPI_INT, MPI_MIN, machine);
     MPI_Comm_free(&machine);
   }
 

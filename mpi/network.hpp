@@ -12,6 +12,7 @@ struct Place {
   int ranks = 1;
   int local_rank = 0;  // these two count the ranks of this machine
   int local_ranks = 1;
+  int machine = 0;  // the first rank on it
 };
 
 inline constexpr int any_rank = -1;

@@ -11,7 +11,8 @@ set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BU
 target_compile_options(qflip_tests PRIVATE -O1)
 target_link_libraries(qflip_tests PRIVATE qflip_host Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json
                       GTest::gmock GTest::gtest_main)
-target_compile_definitions(qflip_tests PRIVATE QFLIP_STORED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/stored_runs")
+target_compile_definitions(qflip_tests PRIVATE QFLIP_STORED_RUNS="${CMAKE_CURRENT_SOURCE_DIR}/stored_runs"
+                           QFLIP_ARRAYS="${CMAKE_CURRENT_SOURCE_DIR}/arrays")
 add_dependencies(qflip_tests qflip)
 gtest_discover_tests(qflip_tests DISCOVERY_MODE PRE_TEST)
 

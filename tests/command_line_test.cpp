@@ -88,12 +88,26 @@ TEST_F(Program, AConfigFileOrARecordRepeatsARun) {
   folder.write("c.toml",
                "seed = 9\r\nno_plots = true\r\n[sweep]\r\nn = [10, 20]\r\nratio = \"0.3\"\r\nintercept = true\r\n");
   folder.write("c.json", R"({"n": [10, 20], "ratio": 0.3, "intercept": true, "no-plots": true})");
-  for (const std::string config : {"c.toml", "c.json", "a/run.json"}) {
+  folder.write("d.toml",
+               "n = 5\nno-plots = true\n[sweep]  # only here\nn = [\n  10,  # small\n  2_0,\n]\nratio = 3e-1\n"
+               "intercept = true\n[learn]\nagents = 4");
+  folder.write(
+      "d.json",
+      R"({"sweep": {"n": "10:20:10", "ratio": 0.3}, "solve": {}, "n": 5, "intercept": true, "no_plots": true})");
+  for (const std::string config : {"c.toml", "c.json", "d.toml", "d.json", "a/run.json", "b/run.json"}) {
     ASSERT_EQ(run("sweep --seed 5 --out b --overwrite --config " + config), 0) << read("stderr");
     EXPECT_EQ(read("b/results.csv"), read("a/results.csv"));
   }
-  folder.write("c.toml", "trails = 5\n");
-  expect_refusal("sweep --config c.toml", "'trails'");
+  for (const auto& [text, cause] : {std::pair("trails = 5", "'trails'"),
+                                    {"[swep]", "not a command"},
+                                    {"n = 1:9:1", "not valid TOML"},
+                                    {"seed = 18446744073709551615", "not valid TOML"},
+                                    {"[sweep.n]\na = 1", "expected text"},
+                                    {R"({"n": null})", "expected text"},
+                                    {R"({"n": 5, "N": 6})", "twice"}}) {
+    folder.write("c", text);
+    expect_refusal("sweep --config c", cause);
+  }
 }
 
 TEST_F(Program, WithoutGnuplotTheDataIsStillWritten) {

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <random>
 
 #include "host/input/file.hpp"
@@ -63,6 +65,29 @@ TEST(Csv, ShortRowsCannotStandForAHugeTable) {
   EXPECT_THAT([&] { parse_csv(text, "f.csv", {.gaps = Gaps::allowed}); }, is_refused_with("found 1 values"));
 }
 
+TEST(Csv, ASpreadsheetsErrorIsRefusedInAnyLanguageAndPlace) {
+  for (const std::string error : {"#SPILL!", "#CALC!", "#WERT!", "#NV", "#N/A", "#¡VALOR!", "#ЗНАЧ!", "#Н/Д", "#NOM?",
+                                  "#GETTING_DATA", "#Num!", "Err:502"}) {
+    for (const std::string& text : {error + "\n1\n2\n", "q\n" + error + "\n1\n", "1\n" + error + "\n2\n",
+                                    "1\n2\n" + error, "a;b\n1;2\n" + error + ";3\n", "1 2\n" + error + " 3e-1\n"}) {
+      for (const Gaps gaps : {Gaps::refused, Gaps::allowed})
+        EXPECT_THAT([&] { parse_csv(text, "f", {.gaps = gaps}); }, is_refused_with(error)) << text;
+    }
+  }
+  EXPECT_THAT(parse_csv("#Made by me\n#NOTE: x\n1\n# WHY!\n#3\n####\n#note\n2\n", "f").values, ElementsAre(1, 2));
+}
+
+TEST(Csv, GapsComeThroughWhereverTheyStand) {
+  const auto read = [](const char* text, Int64 rows) {
+    return fmt::to_string(fmt::join(parse_csv(text, "f", {{rows}, Gaps::allowed}).values, " "));
+  };
+  EXPECT_EQ(read("0.5,\n,-inf\nNA,Inf\n", 3), "0.5 nan nan -inf nan inf");
+  EXPECT_EQ(read("a,b\n,\n0.5,2\n,\n", 3), "nan nan 0.5 2 nan nan");
+  EXPECT_EQ(read("a,b\n,\n0.5,2\n,\n", 1), "0.5 2");
+  EXPECT_EQ(read("0,1\n,\n0.5,2.0\n", 2), "nan nan 0.5 2");
+  EXPECT_THAT([&] { read("a,b\n0.5,2\n7", 2); }, is_refused_with("f:3: found 1 values"));
+}
+
 TEST(Csv, BadOrAmbiguousFilesNameTheCause) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {"", "holds no numbers"},
@@ -84,6 +109,7 @@ TEST(Csv, BadOrAmbiguousFilesNameTheCause) {
            {"0,5\n0,25\n3,75\n", "one with decimal commas"},
            {"0,5\n1,5E-05\n3,75\n", "one with decimal commas"},
            {",1,2\n,3,4\n", "an empty cell"},
+           {"0,5\n1,25\n2,5\n3,25\n", "one with decimal commas"},
            {"PK\3\4", ".xlsx"},
            {"\"a\n1\n", "never closed"},
            {std::string("1\0002\0", 4), "not UTF-8"}}) {
@@ -104,12 +130,48 @@ TEST(Npy, ReadsEitherOrderAndByteOrder) {
       ElementsAre(1.5));
 }
 
+TEST(Npy, ReadsHalfPrecision) {
+  const std::string halves("\x00\x3C\x00\xC1\xFF\x7B\x01\x00\x00\x04\x00\xFC\x00\x7E", 14);
+  EXPECT_THAT(parse_npy(npy("{'descr': '<f2', 'shape': (7,)}", halves), "f", {.gaps = Gaps::allowed}).values,
+              ElementsAre(1, -2.5, 65504, 0x1p-24, 0x1p-14, -INFINITY, ::testing::IsNan()));
+}
+
+// tests/arrays/README.md says how they were made.
+TEST(Npz, ReadsSciPysFormatsAndOneArray) {
+  const std::vector<double> expected = {0, 2, 0, 0, 0, 0, -1.5, 0, 4, 0, 0, 0};
+  for (const std::string name : {"csr", "csc", "coo", "dia", "dense"}) {
+    const std::string path = QFLIP_ARRAYS "/" + name + ".npz";
+    EXPECT_EQ(read_expected_matrix(path, {}).values, expected) << name;
+    const Matrix sparse = read_expected_matrix(path, {.takes_sparse = true});
+    std::vector<double> found(12);
+    for (Int64 row = 0; row < sparse.rows; ++row)
+      sparse.for_each_finite(row, [&](Int64 column, double value) { found[row * 3 + column] = value; });
+    EXPECT_EQ(found, expected) << name;
+  }
+}
+
+TEST(Npz, DamageIsRefusedOrHarmless) {
+  const ScratchFolder scratch;
+  const std::string whole = read_file(QFLIP_ARRAYS "/csr.npz");
+  const std::vector<double> expected = read_expected_matrix(QFLIP_ARRAYS "/csr.npz", {}).values;
+  int refusals = 0;
+  for (std::size_t place = 4; place < whole.size(); place += 3) {
+    scratch.write("f.npz", std::string(whole).replace(place, 1, 1, static_cast<char>(~whole[place])));
+    try {
+      EXPECT_EQ(read_expected_matrix(scratch / "f.npz", {}).values, expected) << place;
+    } catch (const InputError&) {
+      ++refusals;
+    }
+  }
+  EXPECT_GT(refusals, 100);
+}
+
 TEST(Npy, BadFilesNameTheCause) {
   const auto parse = [](const char* type, const char* shape, const char* data) {
     return [=] { parse_npy(npy(fmt::format("{{'descr': '{}', 'shape': {}}}", type, shape), data), "f"); };
   };
   EXPECT_THAT(parse("<f8", "(9999999999, 99999999)", "abc"), is_refused_with("the file holds 3"));
-  EXPECT_THAT(parse("<c16", "(1,)", ""), is_refused_with("expected float32"));
+  EXPECT_THAT(parse("<c16", "(1,)", ""), is_refused_with("expected float16"));
   EXPECT_THAT(parse("|u1", "(1, 1, 1)", "a"), is_refused_with("one or two axes"));
   EXPECT_THAT(parse("<f4", "(1,)", "\xFF\xFF\xFF\xFF"), is_refused_with("finite"));
 }

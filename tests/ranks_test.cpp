@@ -49,8 +49,23 @@ TEST_F(Mpi, ARankThatFailsEndsTheJobWithItsMessage) {
   EXPECT_THAT(read("stderr"), ::testing::HasSubstr("rank 1 has other settings"));
 }
 
+TEST_F(Mpi, RanksSplitTheCoresThatTheyShare) {
+  ASSERT_EQ(run("sweep --n 9 --d 3 --no-plots --out o", ranks(2) + " --bind-to none"), 0) << read("stderr");
+  EXPECT_EQ(nlohmann::json::parse(read("o/run.json"))["device"]["threads"], std::max(1, usable_cores() / 2));
+}
+
+TEST_F(Program, CommandsRunAloneInSlurmsShell) {
+  for (const char* arguments : {"--version", "sweep --help", "solve --env walk5 --no-plots --out s"})
+    EXPECT_EQ(run(arguments, "SLURM_STEP_NUM_TASKS=4"), 0) << read("stderr");
+  // `script` gives the shell a terminal, as srun --pty does.
+  folder.write("typed", fmt::format("'{}' sweep --n 9 --d 3 --no-plots --out o; exit $?", program().string()));
+  EXPECT_EQ(run("", "SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1 sh -c 'script -qec \"sh typed\" /dev/null </dev/null'"), 0)
+      << read("stdout");
+  EXPECT_TRUE(exists("o/results.csv"));
+}
+
 TEST_F(Program, ALauncherWithoutMpiIsRefused) {
-  EXPECT_EQ(run("solve --env walk5 --no-plots --out o", "QFLIP_MPI=off PMI_SIZE=2"), 0);
+  EXPECT_EQ(run("sweep --n 9 --d 3 --no-plots --out o", "QFLIP_MPI=off PMI_SIZE=2"), 0);
   std::filesystem::copy_file(program(), folder / "qflip");  // away from its modules
   EXPECT_EQ(run("", "PMI_SIZE=2 sh -c './qflip sweep --n 9 --d 3'"), 2);
   EXPECT_THAT(read("stderr"), ::testing::HasSubstr("MPI is not available"));

@@ -210,6 +210,14 @@ TEST_F(Program, StoredRunsStillOpen) {
     for (const std::string_view cell : split(table, ',')) values.push_back(to_number(cell).value_or(0));
     return values;
   };
+  // It was made before a file's actions had a sense, and took them for costs.
+  folder.write("q.csv", "q\n9\n1.5\n1\n1\n9\n2\n");
+  const std::string job = "sweep --q q.csv --d 3 --actions 3 --no-plots ";
+  ASSERT_EQ(run("sweep --trials 130 --resume --out old/0.2-actions"), 0) << read("stderr");
+  ASSERT_EQ(run(job + "--trials 140 --resume --out old/0.2-actions"), 0) << read("stderr");
+  ASSERT_EQ(run(job + "--trials 150 --sense cost --resume --out old/0.2-actions"), 0) << read("stderr");
+  ASSERT_EQ(run(job + "--trials 150 --sense cost --out fresh"), 0);
+  EXPECT_NEAR(result("old/0.2-actions", "best_kept_mean"), result("fresh", "best_kept_mean"), 1e-7);
   for (const std::string name : {"0.1-sweep", "0.2-sweep", "0.2-learn", "0.2-project"}) {
     const std::string again = name.substr(4) + (name.ends_with("learn") ? "" : " --trials 150") + " --no-plots ";
     ASSERT_EQ(run(fmt::format("{}--config old/{}/run.json --overwrite --out fresh", again, name)), 0) << read("stderr");

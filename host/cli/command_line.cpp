@@ -1,11 +1,13 @@
 // From the words of a command line and a config file to a command's options, and from its outcome to an exit status.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "host/cli/command.hpp"
+#include "host/cli/config.hpp"
 #include "host/cli/identity.hpp"
-#include "host/input/file.hpp"
 #include "host/runs/interruption.hpp"
 #include "host/version.hpp"
 
@@ -14,47 +16,6 @@ namespace {
 
 using Given = std::map<std::string, std::string>;
 
-Given parse_json_config(const std::string& text, const std::string& path, const std::string& command) {
-  nlohmann::json config;
-  try {
-    config = nlohmann::json::parse(text);
-  } catch (const nlohmann::json::exception& error) {
-    throw InputError("--config: {}: {}", path, error.what());
-  }
-  if (config.contains("settings")) {
-    if (config["command"] != command)
-      throw InputError("--config: {} records a run of {}", path, config["command"].dump());
-    config = nlohmann::json(config["settings"]);
-  }
-  const auto spell = [](const nlohmann::json& value) {
-    return value.is_string() ? value.get<std::string>() : value.dump();
-  };
-  Given given;
-  for (const auto& [name, value] : config.items()) {
-    std::vector<std::string> parts;
-    for (const auto& part : value) parts.push_back(spell(part));
-    given[name] = fmt::format("{}", fmt::join(parts, ","));
-  }
-  return given;
-}
-
-// A section named after a command holds options for that command alone, and outranks the rest of the file.
-Given read_config(const std::string& path, const std::string& command, const std::vector<Command>& commands) {
-  const std::string text = read_text(path);
-  if (trim(text).starts_with('{')) return parse_json_config(text, path, command);
-  std::istringstream stream(text);
-  Given given;
-  for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(stream)) {
-    if (item.name == "++" || item.name == "--") continue;  // CLI11's marks for a section's start and end
-    const std::string section = item.parents.empty() ? command : lowercase(item.parents.front());
-    if (std::ranges::find(commands, section, &Command::name) == commands.end()) {
-      throw InputError("--config: {} has a section {}, which is not a command", path, quote(section));
-    }
-    if (section == command) given[item.name] = fmt::format("{}", fmt::join(item.inputs, ","));
-  }
-  return given;
-}
-
 Options collect_options(const Command& command, const CLI::App& parser, const std::vector<Command>& commands) {
   Given given;
   for (const OptionSpec& spec : command.options) {
@@ -62,11 +23,11 @@ Options collect_options(const Command& command, const CLI::App& parser, const st
     if (option->count() > 0) given[spec.name] = fmt::format("{}", fmt::join(option->reduced_results(), ","));
   }
   if (given.contains("config")) {
-    for (const auto& [key, value] : read_config(given["config"], command.name, commands)) {
-      std::string name = lowercase(key);
-      std::ranges::replace(name, '_', '-');
+    std::set<std::string> sections;
+    for (const Command& other : commands) sections.insert(other.name);
+    for (const auto& [name, value] : read_config(given["config"], command.name, sections)) {
       if (std::ranges::find(command.options, name, &OptionSpec::name) == command.options.end()) {
-        throw InputError("--config: {} sets {}, which is not an option of {}", given["config"], quote(key),
+        throw InputError("--config: {} sets {}, which is not an option of {}", given["config"], quote(name),
                          command.name);
       }
       given.try_emplace(name, value);
@@ -97,7 +58,14 @@ std::string spell_command_line(int argc, const char* const* argv) {
   return line;
 }
 
-ExitStatus dispatch(int argc, const char* const* argv, const Ranks& ranks) {
+// Or a table could be opened as standard error, and receive the progress report.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+ExitStatus dispatch(int argc, const char* const* argv, Ranks& ranks) {
   std::vector<Command> commands = {sweep_command(),   solve_command(),     learn_command(),
                                    project_command(), landscape_command(), reproduce_command(),
                                    report_command(),  bench_command(),     doctor_command()};
@@ -119,6 +87,8 @@ ExitStatus dispatch(int argc, const char* const* argv, const Ranks& ranks) {
   }
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
+    if (std::ranges::count(command.options, "resume", &OptionSpec::name) > 0) ranks.join();
+    catch_interruptions();  // after MPI, which may set handlers of its own
     const Options options = collect_options(command, *app.get_subcommand(command.name), commands);
     Run run(command.name, spell_command_line(argc, argv), options, ranks);
     const ExitStatus status = command.execute(options, run);
@@ -141,8 +111,7 @@ int run_command_line(int argc, const char* const* argv) {
     return static_cast<int>(status);
   };
   try {
-    ranks.join();
-    catch_interruptions();
+    occupy_closed_streams();
     return static_cast<int>(dispatch(argc, argv, ranks));
   } catch (const RankFailed& failure) {
     return fail(failure.what(), failure.status);

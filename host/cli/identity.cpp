@@ -21,6 +21,8 @@ Identity assemble_identity(const std::string& command, Identity options, Identit
     return !changes_results(option.first) || lowercase(option.second) == "false";
   });
   for (const auto& [name, digits] : files) options[name] = std::string(file_mark) + digits;
+  // A sweep took every q for costs before it had the option.
+  if (command == "sweep" && options.contains("sense") && lowercase(options["sense"]) == "cost") options.erase("sense");
   options["seed"] = std::to_string(seed);
   options[command_key] = command;
   return options;
@@ -40,6 +42,19 @@ bool same_value(const std::string& name, const std::string& a, const std::string
 std::string describe_value(const std::string& value) {
   if (value.starts_with(file_mark)) return "a file";
   return value.empty() ? "not given" : (value == "true" ? "given" : quote(value));
+}
+
+// The latest first: an unfinished replacement, then the run on record.
+std::vector<Checkpoint> runs_in(const std::filesystem::path& folder) {
+  const Json record = read_record(folder);
+  if (record.is_null()) return {};
+  std::vector<Checkpoint> runs;
+  for (const char* name : {replacement_checkpoint_name, checkpoint_name}) {
+    if (std::filesystem::exists(folder / name)) runs.push_back(Checkpoint::read(folder / name));
+  }
+  if (!std::filesystem::exists(folder / checkpoint_name))
+    runs.push_back({identity_on_record(record), record.value("settings", Identity{})});
+  return runs;
 }
 
 }  // namespace
@@ -95,19 +110,29 @@ void recall_settings(const std::string& command, std::map<std::string, std::stri
   const auto says_what_to_run = [](const auto& option) {
     return changes_results(option.first) && option.first != "trials";
   };
-  if (!given.contains("out") || std::ranges::any_of(given, says_what_to_run)) return;
-  const std::filesystem::path folder = given["out"];
-  const Json record = read_record(folder);
-  if (record.is_null()) return;
-  // Beside a complete run, a checkpoint may belong to a later one that was to replace or extend it.
-  const bool has_checkpoint = std::filesystem::exists(folder / checkpoint_name);
-  const Checkpoint saved = has_checkpoint ? Checkpoint::read(folder / checkpoint_name) : Checkpoint{};
-  const Identity identity = has_checkpoint ? saved.identity : identity_on_record(record);
-  if (identity.at(command_key) != command)
-    throw InputError("--resume: {} holds a run of {}", folder.string(), quote(identity.at(command_key)));
-  for (const auto& [name, value] : has_checkpoint ? saved.settings : record.value("settings", Identity{})) {
-    if (changes_results(name) || name == "device" || name == "no-plots") given.try_emplace(name, value);
+  if (!given.contains("out")) return;
+  const std::string folder = given["out"];
+  const bool has_settings = std::ranges::any_of(given, says_what_to_run);
+  const auto lacks_sense = [&] { return command == "sweep" && given.contains("actions") && !given.contains("sense"); };
+  if (has_settings && !lacks_sense()) return;
+  std::vector<Checkpoint> runs = runs_in(folder);
+  if (runs.empty()) return;
+  const std::string latest = runs.front().identity.at(command_key);
+  std::erase_if(runs, [&](const Checkpoint& run) { return run.identity.at(command_key) != command; });
+  if (runs.empty()) throw InputError("--resume: {} holds a run of {}", folder, quote(latest));
+  if (!has_settings) {
+    if (runs.size() > 1 && given.contains("trials")) {
+      throw InputError(
+          "--resume: {0} holds a run and an unfinished replacement, and --trials could be for either; add --config "
+          "{0}/run.json for the first, or repeat the settings of the second",
+          folder);
+    }
+    for (const auto& [name, value] : runs.front().settings) {
+      if (changes_results(name) || name == "device" || name == "no-plots") given.try_emplace(name, value);
+    }
   }
+  // A sweep that was stored without a sense goes on as it began.
+  if (lacks_sense() && !runs.front().identity.contains("sense")) given["sense"] = "cost";
 }
 
 }  // namespace qflip

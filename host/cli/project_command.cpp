@@ -77,7 +77,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
                            options.seed()};
 
   GivenTable subject = options.given("q") ? read_table(options.text("q"), options.choice<bool>("sense", senses),
-                                                       options.optional_text("weights"))
+                                                       options.optional_text("weights"), options.text("features"))
                                           : GivenTable{read_environment(options)};
   const Mdp& mdp = subject.mdp;
   add_coordinates(options, mdp, specs);
@@ -127,7 +127,8 @@ Command project_command() {
       coordinates_option(),
       {"trials", "T", "Feature sets of a random family", "1000"},
       {"regret", "R", "Count the states whose fitted action is worse by more than this", "0.3"},
-      {"q", "FILE", "Your own table, instead of --env: a row for each state, a column for each action"},
+      {"q", "FILE",
+       "Your own table, instead of --env: a row for each state, a column for each action, or solve's q.csv"},
       {"sense", "NAME", "With --q: cost or reward"},
       {"weights", "FILE", "With --q: a weight for each state"},
       {"target", "NAME", "exact Q-values, or learned ones (with epsilon 0.3 and 30000 episodes by default)", "exact"},

@@ -46,7 +46,7 @@ ExitStatus execute_reproduce(const Options& options, Run& run) {
                        {"Version", fmt::format("qflip {} ({})", version, commit)},
                        {"Time", fmt::format("{:.1f} s", run.seconds())}};
   run.folder().write("report.html",
-                     [&](std::ostream& out) { out << html_report(exhibits, facts, run.folder().path()); });
+                     [&](std::ostream& out) { out << html_report(exhibits, facts, run.folder().staging()); });
 
   const Int64 total = std::ranges::count_if(claims, [](const Claim& claim) { return claim.expected.has_value(); });
   const Int64 failures = std::ranges::count(claims, false, &Claim::holds);

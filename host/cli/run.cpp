@@ -5,9 +5,9 @@
 #include <Eigen/Core>
 #include <boost/version.hpp>
 #include <iostream>
-#include <thread>
 
 #include "host/cli/identity.hpp"
+#include "host/input/table_notes.hpp"
 #include "host/runs/interruption.hpp"
 #include "host/version.hpp"
 
@@ -16,12 +16,6 @@ namespace {
 
 // Before the name of a table, where a complete run has that name.
 constexpr const char* partial_prefix = "partial-";
-
-int default_threads(const Ranks& ranks) {
-  const int sharers = ranks.place().local_ranks;
-  if (sharers == 1) return usable_cores();
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / sharers, 1, usable_cores());
-}
 
 }  // namespace
 
@@ -50,22 +44,19 @@ std::vector<std::string> libraries_in_use(const Device& device) {
   return libraries;
 }
 
-Run::Run(std::string command, std::string command_line, const Options& options, const Ranks& ranks)
+Run::Run(std::string command, std::string command_line, const Options& options, Ranks& ranks)
     : command_(std::move(command)),
       command_line_(std::move(command_line)),
       options_(options),
       ranks_(ranks),
       seed_(options.seed()),
-      threads_(options.optional_number<int>("threads", Range::counts(1, 4096)).value_or(default_threads(ranks))),
+      threads_(options.optional_number<int>("threads", Range::counts(1, 4096)).value_or(ranks.own_cores())),
       quiet_(options.flag("quiet") || !ranks.leads()),
       draws_(!options.flag("no-plots")),
       saves_(options.declares("resume") && ranks.leads()),
       progress_(!quiet_) {
   options.allow_only_if(options.given("out") || !options.flag("resume"), "resume", "with --out, the folder of the run");
   if (options.flag("resume") && options.flag("overwrite")) throw InputError("give one of --resume and --overwrite");
-  if (ranks.count() > 1 && !options.declares("resume")) {
-    throw InputError("only sweep, learn and project spread over ranks; start {} as one process", command_);
-  }
 }
 
 Run::~Run() {
@@ -85,6 +76,12 @@ const ChosenDevice& Run::device() {
   return *device_;
 }
 
+Executor Run::executor() {
+  Device& chosen = *device().device;
+  ranks_.announce_device(chosen.info().uuid);
+  return {chosen, threads_, progress_, ranks_, saves_ ? &checkpoint_ : nullptr};
+}
+
 void Run::use_cpu(const std::string& reason) {
   const std::string& request = options_.text("device");
   if (request != "auto" && request != "cpu") throw InputError("--device: expected auto or cpu, since {}", reason);
@@ -98,6 +95,12 @@ std::string Run::describe_device() {
       chosen.id == "cpu" ? fmt::format(", {} thread{}", threads_, threads_ == 1 ? "" : "s") : "";
   return fmt::format("{} ({}{}){}{}", chosen.id, chosen.name, threads, chosen.reason.empty() ? "" : ", because ",
                      chosen.reason);
+}
+
+void Run::report_tables() {
+  for (const std::string& note : take_table_notes()) {
+    if (std::ranges::count(tables_read_, note) == 0) print(tables_read_.emplace_back(note) + '\n');
+  }
 }
 
 void Run::meet_other_ranks() {
@@ -117,25 +120,46 @@ void Run::meet_other_ranks() {
   }
 }
 
+void Run::go_on_from(Checkpoint saved) {
+  require_resumable(saved.identity, checkpoint_.identity, options_, folder().path(), Trials::any);
+  checkpoint_.stages = std::move(saved.stages);
+  for (const std::string& source : std::exchange(checkpoint_.sources, saved.sources)) checkpoint_.credit(source);
+}
+
+// The folder may hold an earlier run and an unfinished replacement. The settings say which of them is meant.
+bool Run::resume_replacement() {
+  RunFolder& earlier = folder();
+  if (!earlier.holds(replacement_checkpoint_name)) return false;
+  earlier.keep(replacement_checkpoint_name);
+  Checkpoint saved = Checkpoint::read(earlier.path() / replacement_checkpoint_name);
+  const auto fits = [&](const Identity& identity, Trials trials) {
+    return !find_difference(identity, checkpoint_.identity, options_, trials);
+  };
+  const bool fits_earlier = fits(identity_on_record(earlier.record()), Trials::any);
+  if (fits_earlier && !fits(saved.identity, Trials::no_fewer)) return false;
+  go_on_from(std::move(saved));
+  return true;
+}
+
 void Run::settle_earlier_run() {
   RunFolder& earlier = folder();
   const std::string name = earlier.path().string();
-  if (earlier.record().is_null() || options_.flag("overwrite")) return;
-  if (!options_.flag("resume")) {
+  if (earlier.record().is_null()) return;
+  if (!options_.flag("overwrite") && !options_.flag("resume")) {
     throw InputError("--out: {} already holds a run; name another folder, or add {}--overwrite", name,
                      saves_ ? "--resume or " : "");
   }
-  const bool has_checkpoint =
-      earlier.lists(checkpoint_name) && std::filesystem::exists(earlier.path() / checkpoint_name);
+  if (options_.flag("overwrite") || resume_replacement()) {
+    replaces_ = saves_;
+    return;
+  }
   const Identity on_record = identity_on_record(earlier.record());
-  if (has_checkpoint) {
+  if (earlier.holds(checkpoint_name)) {
     Checkpoint saved = Checkpoint::read(earlier.path() / checkpoint_name);
-    require_resumable(saved.identity, checkpoint_.identity, options_, name, Trials::any);
-    checkpoint_.stages = std::move(saved.stages);
-    for (const std::string& source : std::exchange(checkpoint_.sources, saved.sources)) checkpoint_.credit(source);
-    earlier.keep(checkpoint_name);
     had_finished_ =
         earlier.holds_complete_run() && !find_difference(saved.identity, checkpoint_.identity, options_, Trials::same);
+    go_on_from(std::move(saved));
+    earlier.keep(checkpoint_name);
   } else if (earlier.holds_complete_run()) {
     // Starting afresh replaces its results, so they must be among those that this run would give.
     require_resumable(on_record, checkpoint_.identity, options_, name, Trials::no_fewer);
@@ -145,13 +169,14 @@ void Run::settle_earlier_run() {
 }
 
 void Run::open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names) {
+  report_tables();
   checkpoint_.identity = identity_of(command_, options_);
   checkpoint_.settings = options_.all_given();
   meet_other_ranks();
   if (!ranks_.leads()) return;
   if (saves_) {
     for (const std::string& name : std::set(files)) files.insert(partial_prefix + name);
-    files.insert(checkpoint_name);
+    files.insert({checkpoint_name, replacement_checkpoint_name});
   }
   for (const std::string& name : plot_names) {
     if (draws_) files.insert({name + ".gp", name + ".png", name + ".svg"});
@@ -160,11 +185,13 @@ void Run::open_folder(std::set<std::string> files, const std::vector<std::string
                                         : RunFolder::make_default(command_));
   settle_earlier_run();
   folder().plan(std::move(files), describe());
+  folder().keep_inputs();
+  if (replaces_) folder().spare_earlier_run();
   checkpoint_.store = [this](const Bytes& bytes) {
-    folder().add(checkpoint_name, [&](std::ostream& out) { out << bytes; });
+    folder().add(replaces_ ? replacement_checkpoint_name : checkpoint_name, [&](std::ostream& out) { out << bytes; });
   };
-  // From now on, --resume must not go back to the run that this one replaces.
-  if (saves_ && options_.flag("overwrite") && !folder().record().is_null()) checkpoint_.write();
+  // From now on, --resume on its own means this run, and not the one that it replaces.
+  if (replaces_ && options_.flag("overwrite")) checkpoint_.write();
   if (quiet_ || had_finished_) return;
   for (int rank = 0; rank < ranks_.count(); ++rank) {
     std::cerr << fmt::format("{} on {}.\n", ranks_.count() == 1 ? "Running" : fmt::format("Rank {} runs", rank),
@@ -180,7 +207,6 @@ bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables
     for (const auto& [file, table] : tables) write_table(file, table);
     return true;
   }
-  const bool beside_complete_run = folder().holds_complete_run();
   for (const auto& [file, table] : tables) {
     if (table.rows == 0) continue;
     const Table marked{table.rows, [&](Int64 index) {
@@ -188,10 +214,10 @@ bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables
                          row.emplace_back("partial", 1);
                          return row;
                        }};
-    const std::string name = (beside_complete_run ? partial_prefix : "") + file;
+    const std::string name = (beside_earlier_run() ? partial_prefix : "") + file;
     if (partial_results_.empty()) partial_results_ = name;
-    if (!beside_complete_run) write_table(name, marked);
-    if (beside_complete_run) folder().add(name, [&](std::ostream& out) { write_csv(out, marked); });
+    if (!beside_earlier_run()) write_table(name, marked);
+    if (beside_earlier_run()) folder().add(name, [&](std::ostream& out) { write_csv(out, marked); });
   }
   return false;
 }
@@ -207,17 +233,16 @@ void Run::draw(const std::vector<Plot>& plots) {
         {{"name", plot.name}, {"width", plot.width}, {"height", plot.height}, {"commands", plot.commands}});
     if (draws_) folder().write(plot.name + ".gp", [&](std::ostream& out) { out << gnuplot_script(plot); });
   }
-  folder().publish();
   if (!draws_) return;
-  for (const Plot& plot : plots) {
-    for (const char* format : {".png", ".svg"}) folder().claim(plot.name + format);
-  }
   try {
-    if (!run_gnuplot(folder().path(), names_of(plots))) {
+    if (!run_gnuplot(folder().staging(), names_of(plots))) {
       std::cerr << "qflip: the tables and the .gp scripts are written but not drawn: " << gnuplot_missing << ".\n";
     }
   } catch (const std::runtime_error& error) {
     plot_failure_ = error.what();  // reported once the run is on record
+  }
+  for (const Plot& plot : plots) {
+    for (const char* format : {".png", ".svg"}) folder().adopt(plot.name + format);
   }
 }
 
@@ -248,29 +273,35 @@ Json Run::describe() {
                       {"device", {{"id", device().id}, {"name", device().name}, {"threads", threads_}}},
                       {"engines", device().device->history.used},
                       {"libraries", libraries_in_use(*device().device)}};
+  if (!tables_read_.empty()) description["tables_read"] = tables_read_;
   if (saves_) description["computed_by"] = checkpoint_.sources;
   if (ranks_.count() > 1) description["ranks"] = rank_devices_;
   return description;
 }
 
 void Run::finish() {
+  report_tables();
   if (!folder_) return;
   progress_.clear();
   const std::string name = folder_->path().string();
   if (had_finished_) return print(fmt::format("The run in {} had finished, and is left as it is.\n", name));
+  folder_->keep_inputs();  // some may have been read since the folder was opened
   Json description = describe();
   if (cut_short()) {
     description["partial"] = true;
-    if (!partial_results_.empty() && !folder_->holds_complete_run()) folder_->finish(description, false);
+    if (!partial_results_.empty() && !beside_earlier_run()) folder_->finish(description, false);
     if (!partial_results_.empty())
       std::cerr << fmt::format("Wrote partial results to {}/{}.\n", name, partial_results_);
-    if (!checkpoint_.stages.empty())
-      std::cerr << fmt::format("To go on, run: qflip {} --resume --out {}\n", command_, shell_word(name));
+    const bool needs_settings = !replaces_ && folder_->holds(replacement_checkpoint_name);
+    const std::string again =
+        needs_settings ? command_line_ : fmt::format("qflip {} --resume --out {}", command_, shell_word(name));
+    if (!checkpoint_.stages.empty()) std::cerr << fmt::format("To go on, run: {}\n", again);
     throw_if_interrupted();
   }
   description.update(Json{{"finished", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
                           {"wall_seconds", seconds()},
                           {"plots", plots_}});
+  if (replaces_) folder_->rename_at_finish(replacement_checkpoint_name, checkpoint_name);
   folder_->finish(description, true);
   if (!plot_failure_.empty()) {
     throw_if_interrupted();  // Ctrl-C reaches gnuplot too

@@ -22,7 +22,7 @@ std::vector<std::string> libraries_in_use(const Device& device);
 
 class Run {
  public:
-  Run(std::string command, std::string command_line, const Options& options, const Ranks& ranks);
+  Run(std::string command, std::string command_line, const Options& options, Ranks& ranks);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -31,7 +31,7 @@ class Run {
   const ChosenDevice& device();
   // For a command that has no GPU code. Refuses a request for one.
   void use_cpu(const std::string& reason);
-  Executor executor() { return {*device().device, threads_, progress_, ranks_, saves_ ? &checkpoint_ : nullptr}; }
+  Executor executor();
   [[nodiscard]] std::string describe_device();
   [[nodiscard]] const std::string& command_line() const { return command_line_; }
   [[nodiscard]] double seconds() const { return seconds_since(start_); }
@@ -58,18 +58,23 @@ class Run {
   void finish();
 
  private:
+  void report_tables();
   void meet_other_ranks();
   void settle_earlier_run();
+  bool resume_replacement();
+  void go_on_from(Checkpoint saved);
+  [[nodiscard]] bool beside_earlier_run() { return replaces_ || folder().holds_complete_run(); }
   [[nodiscard]] Json describe();
   std::string command_;
   std::string command_line_;
   const Options& options_;
-  const Ranks& ranks_;
+  Ranks& ranks_;
   Uint64 seed_;
   int threads_;
   bool quiet_;
   bool draws_;
   bool saves_;
+  bool replaces_ = false;  // it saves its progress beside an earlier run, which goes when it is complete
   bool had_finished_ = false;
   Clock::time_point start_ = Clock::now();
   Progress progress_;
@@ -77,6 +82,7 @@ class Run {
   std::optional<RunFolder> folder_;
   Checkpoint checkpoint_;
   std::vector<std::string> rank_devices_;
+  std::vector<std::string> tables_read_;
   Json plots_ = Json::array();
   std::string partial_results_;
   std::string plot_failure_;

@@ -1,28 +1,68 @@
 #include "host/cli/command.hpp"
-#include "host/input/matrix.hpp"
+#include "host/project/q_file.hpp"
 #include "host/sweep/outputs.hpp"
 
 namespace qflip {
 namespace {
 
-void read_q(const Options& options, SweepSettings& settings) {
+// A state that has no action is left out. The best action is followed only where the others have equally many.
+void take_table(const Matrix& table, SweepSettings& settings) {
+  FlipModel& model = settings.model;
+  const double unavailable = model.maximises ? -INFINITY : INFINITY;
+  std::set<int> counts;
+  for (Int64 state = 0; state < table.rows; ++state) {
+    int count = 0;
+    for (Int64 action = 0; action < table.columns; ++action) {
+      if (std::isnan(table(state, action)) || table(state, action) == unavailable) continue;
+      settings.given_q.push_back(table.finite(state, action));
+      ++count;
+    }
+    if (count > 0) counts.insert(count);
+  }
+  const int actions = counts.size() == 1 && *counts.begin() > 1 ? *counts.begin() : 0;
+  if (model.actions != 0 && model.actions != actions) {
+    throw InputError("--actions: got {}, but the states of {} have {}; leave it out", model.actions, table.source,
+                     fmt::join(counts, " or "));
+  }
+  model.actions = actions;
+}
+
+// Returns true if the file is a table of states and actions.
+bool read_q_values(const Options& options, SweepSettings& settings) {
+  Expected expected{.any_order = !options.given("actions")};
+  if (!settings.sizes.empty())
+    expected.fits = [n = settings.sizes[0]](Int64 rows, Int64 columns) { return rows * columns == n; };
+  const auto [table, is_vector] = read_q_file(options.text("q"), expected);
+  const bool has_actions = options.given("actions") || (!is_vector && table.columns > 1);
+  if (has_actions && !options.given("sense")) {
+    throw InputError("--sense is required: cost if a state's best action in {} has the smallest value, or else reward",
+                     table.source);
+  }
+  if (!is_vector) take_table(table, settings);
+  for (Int64 row = 0; is_vector && row < table.rows; ++row)
+    table.for_each_finite(row, [&](Int64, double value) { settings.given_q.push_back(value); });
+  return !is_vector;
+}
+
+bool read_q(const Options& options, SweepSettings& settings) {
   const std::string& source = options.text("q");
   if (std::ranges::find(q_source_names, lowercase(source)) != q_source_names.end()) {
     settings.model.q_source = options.choice<QSource>("q", q_source_names);
-    return;
+    return false;
   }
   if (std::error_code unreadable; !std::filesystem::exists(source, unreadable)) {
     throw InputError("--q: expected {} or a file, but there is no file {}", fmt::join(q_source_names, ", "),
                      quote(source));
   }
   settings.model.q_source = QSource::given;
-  settings.given_q =
-      read_vector(source, settings.sizes.empty() ? std::nullopt : std::optional<Int64>(settings.sizes[0]));
+  const bool is_table = read_q_values(options, settings);
   sweep_limits::n.require("--q: the number of values in " + source, static_cast<double>(settings.given_q.size()));
   if (settings.sizes.empty()) settings.sizes = {static_cast<int>(settings.given_q.size())};
+  return is_table;
 }
 
-SweepSettings read_sweep_settings(const Options& options) {
+SweepSettings read_sweep_settings(const Options& options, Run& run) {
+  constexpr std::array<std::string_view, 2> senses = {"cost", "reward"};
   SweepSettings settings{
       .model = {.seed = options.seed(),
                 .method = options.choice<Method>("method", method_names),
@@ -30,14 +70,20 @@ SweepSettings read_sweep_settings(const Options& options) {
                 .density = options.number("density", sweep_limits::density),
                 .intercept = options.flag("intercept"),
                 .ratio_bins = options.optional_number<int>("by-ratio", sweep_limits::bins).value_or(0),
-                .actions = options.optional_number<int>("actions", sweep_limits::actions).value_or(0)},
+                .actions = options.optional_number<int>("actions", sweep_limits::actions).value_or(0),
+                .maximises = options.given("sense") && options.choice<bool>("sense", senses)},
       .sizes = options.list<int>("n", sweep_limits::n),
       .ratios = options.list("ratio", sweep_limits::ratio),
       .dimensions = options.list<int>("d", sweep_limits::d),
       .trials = options.number<Int64>("trials", sweep_limits::trials),
       .target_se = options.optional_number("target-se", sweep_limits::target_se)};
   options.allow_only_if(settings.model.basis == Basis::sparse, "density", "with --basis sparse");
-  read_q(options, settings);
+  const bool is_table = read_q(options, settings);
+  options.allow_only_if(is_table || options.given("actions"), "sense", "with --actions, or a table as --q");
+  if (is_table && settings.model.actions == 0)
+    run.print(
+        "best_kept needs 2 or more actions, and as many in every state, so it is left empty; `project` has no such "
+        "need.\n");
   return settings;
 }
 
@@ -55,7 +101,7 @@ ExitStatus describe_sweep(const Sweep& sweep, const SweepSettings& settings, Run
 }
 
 ExitStatus execute_sweep(const Options& options, Run& run) {
-  const SweepSettings settings = read_sweep_settings(options);
+  const SweepSettings settings = read_sweep_settings(options, run);
   const bool has_bins = settings.model.ratio_bins > 0;
   const std::vector<Plot> plots = sweep_plots(settings);
   const Sweep sweep(settings, run.executor());
@@ -99,9 +145,11 @@ Command sweep_command() {
                     {"basis", "NAME", "gaussian, rademacher, uniform or sparse", "gaussian"},
                     {"density", "P", "The share of non-zeros in a sparse basis", "0.1"},
                     {"intercept", "", "Make the first basis the constant"},
-                    {"q", "NAME|FILE", "uniform, normal, exponential, or a CSV or .npy file of N values", "uniform"},
+                    {"q", "NAME|FILE", "uniform, normal, exponential, or a file: N values, a table, or solve's q.csv",
+                     "uniform"},
                     {"by-ratio", "BINS", "Also count flips by the ratio of the two values, into by_ratio.csv"},
-                    {"actions", "K", "Take each K entries as one state, and count the best actions kept"}},
+                    {"actions", "K", "Take each K entries as one state, and count the best actions kept"},
+                    {"sense", "NAME", "cost or reward: which actions are best. Required with a file's actions"}},
                    long_run_options()}),
       execute_sweep};
 }

@@ -100,7 +100,9 @@ Policy with_exploration(const Mdp& mdp, Policy policy, double epsilon) {
 }
 
 Policy read_policy(const Mdp& mdp, const std::filesystem::path& path) {
-  return policy_of_table(mdp, read_matrix(path, mdp.states, Gaps::allowed));
+  const Expected expected{
+      .rows = {mdp.states}, .gaps = Gaps::allowed, .named = {"state", "action", "probability", "idstate", "idaction"}};
+  return policy_of_table(mdp, read_expected_matrix(path, expected));
 }
 
 Policy policy_of_table(const Mdp& mdp, const Matrix& table) {

@@ -20,13 +20,13 @@ void refuse_id_columns(const Matrix& matrix, const char* wanted) {
 FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domain) {
   const int wanted = domain == Domain::states ? mdp.states : mdp.pairs();
   const Int64 actions = mdp.actions();
-  Expected expected{{mdp.states}, Gaps::allowed};
+  Expected expected{.rows = {mdp.states}, .gaps = Gaps::allowed, .takes_sparse = true, .meaning = "feature"};
   if (domain == Domain::pairs) expected.rows.insert(expected.rows.end(), {wanted, mdp.states * actions});
   Matrix matrix = read_expected_matrix(path, expected);
   refuse_id_columns(matrix, "a feature");
   const bool by_state = domain == Domain::states || matrix.rows != wanted;
   for (int state = 0; by_state && matrix.rows == mdp.states && state < mdp.states; ++state) {
-    if (mdp.is_terminal(state)) std::fill_n(&matrix.values[state * matrix.columns], matrix.columns, 0);
+    if (mdp.is_terminal(state)) std::ranges::fill(matrix.stored(state), 0);
   }
   std::vector<Int64> rows(matrix.rows);
   std::iota(rows.begin(), rows.end(), 0);
@@ -85,11 +85,13 @@ std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec) {
 
 FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows) {
   const auto columns = static_cast<double>(matrix.columns);
-  require_room_for_features(matrix.source, static_cast<double>(rows.size()), columns, columns);
-  const bool dense = std::ranges::count(matrix.values, 0.0) < std::ssize(matrix.values) / 8 * 7;
-  return build_table(dense, static_cast<int>(rows.size()), static_cast<int>(matrix.columns), [&](int row, auto emit) {
-    for (int j = 0; j < matrix.columns; ++j) emit(j, matrix.finite(rows[row], j));
-  });
+  const Int64 cells = matrix.rows * matrix.columns;
+  const Int64 entries = std::ssize(matrix.values) - std::ranges::count(matrix.values, 0.0);
+  const bool dense = cells - entries < cells / 8 * 7;
+  require_room_for_features(matrix.source, static_cast<double>(rows.size()),
+                            dense ? columns : static_cast<double>(entries) / static_cast<double>(matrix.rows), columns);
+  return build_table(dense, static_cast<int>(rows.size()), static_cast<int>(matrix.columns),
+                     [&](int row, auto emit) { matrix.for_each_finite(rows[row], emit); });
 }
 
 FeatureTable select_columns(const FeatureTable& features, const std::vector<int>& columns) {

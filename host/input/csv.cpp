@@ -1,6 +1,7 @@
 // Reads a table of numbers as pandas, R, NumPy and spreadsheets save it. What is ambiguous is refused, not guessed.
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "host/errors.hpp"
 #include "host/input/csv_rows.hpp"
@@ -20,18 +21,20 @@ class CsvReader {
         expected_(expected),
         matrix_{.source = source, .columns = std::ssize(rows_.values()), .header = rows_.header()},
         first_row_(rows_.records().fields()),
-        empty_rows_above_(rows_.records().empty_rows()),
-        // Short rows are filled with gaps, so without a bound a small file could stand for a huge table.
-        most_cells_(std::ssize(text) + 1'000'000) {}
+        text_size_(std::ssize(text)) {}
 
   Matrix read() {
     const Int64 most_rows = 1 + rows_.records().count_lines_left();
     Int64 index_columns = rows_.index_columns();
     expected_.require_room(matrix_.source, most_rows - (matrix_.header.empty() ? 1 : 0),
                            matrix_.columns - index_columns);
-    matrix_.values.reserve(std::min(most_rows * matrix_.columns, most_cells_));
+    matrix_.values.reserve(std::min(most_rows * matrix_.columns, text_size_));
     matrix_.lines.reserve(most_rows);
     while (rows_.next()) add_row();
+    const auto is_below_heading = [&](int line) {
+      return expected_.gaps == Gaps::allowed && line > rows_.heading_line();
+    };
+    std::ranges::copy_if(rows_.records().empty_rows(), std::back_inserter(empty_rows_), is_below_heading);
 
     if (repeats_a_name() && first_row_could_be_header())
       throw InputError("{}: this row could be a second header; keep one row of distinct names", matrix_.where(0));
@@ -43,16 +46,17 @@ class CsvReader {
       index_columns = 1;
       --whole_columns_;
     }
-    drop_index(matrix_, index_columns);
+    drop_index(matrix_, index_columns, expected_.any_order);
     expected_.require_room(matrix_.source, matrix_.rows, matrix_.columns);
-    refuse_possible_index(matrix_, whole_columns_, index_columns > 0);
+    if (!is_numpys_integers()) refuse_possible_index(matrix_, whole_columns_, index_columns > 0);
+    if (!empty_rows_.empty() && !expected_.allows(matrix_.rows, matrix_.columns) && fits_with_empty_rows(matrix_.rows))
+      restore_empty_rows();
     for (std::string& name : matrix_.header) name = lowercase(name);
     return std::move(matrix_);
   }
 
  private:
   void add_row() {
-    if (std::ssize(matrix_.values) + matrix_.columns > most_cells_) rows_.refuse_length();
     matrix_.values.insert(matrix_.values.end(), rows_.values().begin(), rows_.values().end());
     matrix_.lines.push_back(rows_.records().line());
 
@@ -79,14 +83,32 @@ class CsvReader {
     return std::ranges::adjacent_find(matrix_.header) != matrix_.header.end();
   }
 
+  // pandas writes a row of gaps as a spreadsheet writes a blank one, so the expected number of rows decides.
+  [[nodiscard]] bool fits_with_empty_rows(Int64 rows) const {
+    return !empty_rows_.empty() && std::ssize(empty_rows_) <= text_size_ / matrix_.columns &&
+           expected_.allows(rows + std::ssize(empty_rows_), matrix_.columns);
+  }
+
+  void restore_empty_rows() {
+    std::vector<int> lines;
+    std::ranges::merge(matrix_.lines, empty_rows_, std::back_inserter(lines));
+    std::vector<double> values(lines.size() * matrix_.columns, NAN);
+    for (Int64 row = 0; row < matrix_.rows; ++row) {
+      const auto place = std::ranges::lower_bound(lines, matrix_.lines[row]) - lines.begin();
+      std::ranges::copy(matrix_.stored(row), values.begin() + place * matrix_.columns);
+    }
+    matrix_.rows = std::ssize(lines);
+    matrix_.values = std::move(values);
+    matrix_.lines = std::move(lines);
+  }
+
   void settle_first_row() {
     if (!first_row_could_be_header()) return;
-    const auto is_expected = [&](Int64 rows) { return std::ranges::count(expected_.rows, rows) > 0; };
-    // pandas writes a row of gaps as a spreadsheet writes a blank one, and then the count proves nothing.
-    const bool hides_a_row = expected_.gaps == Gaps::allowed && rows_.records().empty_rows() == empty_rows_above_ + 1;
-    const bool as_data = is_expected(matrix_.rows);
-    const bool as_header = is_expected(matrix_.rows - 1) && !(as_data && matrix_.rows == 2);
-    if (expected_.rows.empty() || (as_data && (as_header || hides_a_row))) {
+    const bool as_data = expected_.allows(matrix_.rows, matrix_.columns);
+    const bool as_header = (expected_.allows(matrix_.rows - 1, matrix_.columns) && !(as_data && matrix_.rows == 2)) ||
+                           fits_with_empty_rows(matrix_.rows - 1);
+    const bool is_in_pandas_style = matrix_.columns > 1 && !whole_below_first_row_;
+    if ((expected_.rows.empty() && !expected_.fits) || (as_data && as_header && !is_in_pandas_style)) {
       throw InputError("{}: this row could be data, or a header that numbers the columns; put a header of names first",
                        matrix_.where(0));
     }
@@ -97,15 +119,28 @@ class CsvReader {
     --matrix_.rows;
   }
 
+  // Coordinates and indicators leave out no whole number from 0 or 1 up, and use some twice. Decimals are not so tidy.
   void refuse_possible_decimals() const {
     if (!could_be_decimals_ || rows_.records().separator() != ',') return;
     if (matrix_.rows < (rows_.short_header().empty() ? 3 : 2)) return;
+    std::set<double> seconds;
+    std::set<std::pair<double, double>> points;
     for (Int64 row = 0; row < matrix_.rows; ++row) {
-      if (matrix_(row, 1) == 0 || matrix_(row, 1) == 1) continue;
-      throw InputError(
-          "{}: could be two columns, or one with decimal commas; head two columns f1, f2, or use decimal points",
-          matrix_.source);
+      seconds.insert(matrix_(row, 1));
+      points.emplace(matrix_(row, 0), matrix_(row, 1));
     }
+    const bool is_grid = *seconds.rbegin() <= static_cast<double>(seconds.size()) && seconds.size() < points.size() &&
+                         std::ssize(points) == matrix_.rows && rows_.short_header().empty();
+    if (is_grid || *seconds.rbegin() <= 1) return;
+    throw InputError(
+        "{}: could be two columns, or one with decimal commas; head two columns f1, f2, or use decimal points",
+        matrix_.source);
+  }
+
+  // pandas does not separate by spaces, and R does not count from 0.
+  [[nodiscard]] bool is_numpys_integers() const {
+    return matrix_.header.empty() && rows_.records().separator() == ' ' && matrix_(0, 0) == 0 &&
+           whole_columns_ == std::min(matrix_.columns, most_index_levels);
   }
 
   // R numbers the rows from 1, and keeps the numbers through a selection.
@@ -120,8 +155,8 @@ class CsvReader {
   const Expected& expected_;
   Matrix matrix_;
   Fields first_row_;
-  Int64 empty_rows_above_;
-  Int64 most_cells_;
+  Int64 text_size_;
+  std::vector<int> empty_rows_;              // their lines
   Int64 whole_columns_ = most_index_levels;  // how many after the index are written as whole numbers throughout
   bool whole_below_first_row_ = false;
   bool could_be_decimals_ = true;

@@ -13,7 +13,7 @@ namespace {
 
 // Also reads a truth value, a gap, a decimal comma and a typeset minus.
 std::optional<double> to_cell_value(std::string_view field) {
-  if (field.empty() || field.starts_with('#')) return NAN;
+  if (field.empty()) return NAN;
   if (field.size() <= 5 && !is_digit(field[0])) {
     const std::string word = lowercase(field);
     if (word == "true" || word == "false") return word == "true" ? 1 : 0;
@@ -26,20 +26,13 @@ std::optional<double> to_cell_value(std::string_view field) {
   return to_number(text);
 }
 
-// Equal labels of text get equal whole numbers.
-double to_label(std::string_view field) {
-  const double number = to_number(field).value_or(NAN);
-  return std::isfinite(number) || field.empty() ? number
-                                                : static_cast<double>(std::hash<std::string_view>()(field) >> 11);
-}
-
 bool is_cell_value(std::string_view field) { return to_cell_value(field).has_value(); }
 
 // Also true of a mistyped number, which must not pass for a column's name.
 bool resembles_number(std::string_view field) {
   const std::size_t first = field.find_first_not_of("+-.");
   if (first == std::string_view::npos || names_an_index(field)) return false;
-  return is_digit(field[first]) || is_cell_value(field);
+  return is_digit(field[first]) || is_cell_value(field) || starts_with_error_value(field);
 }
 
 // A line such as "about 0.5", "(1.5)" or "５", which is more likely a spoilt value than a title.
@@ -80,6 +73,10 @@ CsvRows::CsvRows(std::string_view text, const std::string& source, Gaps gaps)
   read_up_to_data();
   first_line_ = records_.line();
   values_.resize(header_.empty() ? records_.fields().size() : header_.size());
+  // The empty cells that end a first row are gaps if another row has values there.
+  if (!allows_gaps_ || !header_.empty() || records_.width() == values_.size()) return;
+  for (Records ahead = records_; ahead.next() && ahead.fields().size() <= records_.width();)
+    values_.resize(std::max(values_.size(), ahead.fields().size()));
 }
 
 void CsvRows::read_up_to_data() {
@@ -113,6 +110,7 @@ void CsvRows::read_up_to_data() {
     above_is_quoted = records_.quoted_fields() >= std::ssize(fields);
     if (numbered || (!is_stray_value(fields) && std::ranges::none_of(fields, resembles_number))) {
       above.assign(fields.begin(), fields.end());
+      heading_line_ = records_.line();
     } else if (suspect.empty()) {
       suspect = not_a_number(*std::find_if_not(cells, fields.end(), is_cell_value));
     } else {
@@ -178,7 +176,8 @@ bool CsvRows::next() {
     return false;
   }
   const Fields& fields = records_.fields();
-  if (fields.size() > values_.size() || (fields.size() < values_.size() && !allows_gaps_)) refuse_length();
+  if (fields.size() > values_.size() || (allows_gaps_ ? records_.width() : fields.size()) < values_.size())
+    refuse_length();
   for (Int64 column = 0; column < std::ssize(fields); ++column) {
     const double number = records_.numbers()[column];
     const auto read = [&] { return column < index_columns_ ? to_label(fields[column]) : read_cell(fields[column]); };

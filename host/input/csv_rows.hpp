@@ -22,14 +22,13 @@ class CsvRows {
   // Without a header, the line above if it is one name short: a title, or R's header over unquoted row names.
   [[nodiscard]] const std::vector<std::string>& short_header() const { return short_header_; }
   [[nodiscard]] const Records& records() const { return records_; }
-
-  // Throws an InputError about the row's length.
-  [[noreturn]] void refuse_length() const;
+  [[nodiscard]] int heading_line() const { return heading_line_; }  // of the header or the last title
 
  private:
   void read_up_to_data();
   void seek_other_header(std::vector<std::string> above);
   [[nodiscard]] std::string not_a_number(std::string_view field) const;
+  [[noreturn]] void refuse_length() const;
   double read_cell(std::string_view field);
   void require_one_decimal_mark() const;
 
@@ -39,6 +38,7 @@ class CsvRows {
   std::vector<std::string> short_header_;
   std::vector<double> values_;
   Int64 index_columns_ = 0;
+  int heading_line_ = 0;
   int first_line_ = 0;
   bool started_ = false;
 

@@ -51,10 +51,15 @@ std::optional<Uint64> checksum_when_read(const std::filesystem::path& path) {
   return checksums_read.contains(path) ? std::optional(checksums_read[path]) : std::nullopt;
 }
 
+bool was_read(const std::filesystem::path& path) {
+  const std::scoped_lock lock(checksums_mutex);
+  std::error_code absent;
+  return std::ranges::any_of(checksums_read, [&](auto& read) { return equivalent(read.first, path, absent); });
+}
+
 Lines::Lines(std::string_view text, const std::string& source) : rest_(text) {
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-  if (rest_.starts_with("PK\3\4"))
-    throw InputError("{}: is an archive, such as .xlsx or .npz; save one table as CSV or .npy", source);
+  if (rest_.starts_with("PK\3\4")) throw InputError("{}: is an archive, such as .xlsx; save one table as CSV", source);
   if (rest_.find('\0') != std::string_view::npos) throw InputError("{}: is not UTF-8 text; save it as that", source);
 }
 

@@ -18,6 +18,9 @@ std::string read_text(const std::filesystem::path& path);
 // Of what read_file last got from there, if anything. A pipe could not be read again to find it.
 std::optional<std::uint64_t> checksum_when_read(const std::filesystem::path& path);
 
+// True if read_file has read it, under any name.
+bool was_read(const std::filesystem::path& path);
+
 // The lines of a UTF-8 text, whichever way they end.
 class Lines {
  public:

@@ -4,12 +4,15 @@
 #include <numeric>
 #include <ranges>
 #include <span>
+#include <unordered_set>
 
 #include "host/errors.hpp"
 #include "host/input/text.hpp"
 
 namespace qflip {
 namespace {
+
+constexpr double first_text_label = 0x1p63;
 
 struct NumberedName {
   std::string stem;  // in lower case
@@ -37,15 +40,6 @@ bool every_row(const Matrix& matrix, auto test) {
 
 bool is_constant(const Matrix& matrix, Int64 column) {
   return every_row(matrix, [&](Int64 row) { return matrix(row, column) == matrix(0, column); });
-}
-
-// From 0 or 1. With `restarts` the count may begin again, as it does where pandas has joined tables.
-bool counts_rows(const Matrix& matrix, bool restarts = false) {
-  const double first = matrix(0, 0);
-  const auto follows = [&](Int64 row) {
-    return row == 0 || matrix(row, 0) == matrix(row - 1, 0) + 1 || (restarts && row > 2 && matrix(row, 0) == first);
-  };
-  return (first == 0 || first == 1) && every_row(matrix, follows);
 }
 
 bool is_whole_column(const Matrix& matrix, Int64 column) {
@@ -85,8 +79,8 @@ bool starts_with_labels(const Matrix& matrix, Int64 whole_columns) {
     const auto is_bit = [](double value) { return value == 0 || value == 1; };
     return whole_columns > 0 && counts_rows(matrix) && !std::ranges::all_of(matrix.values, is_bit);
   }
-  if (matrix.header.empty() && counts_rows(matrix)) return true;
   if (whole_columns == 0 || is_constant(matrix, 0)) return false;
+  if (matrix.header.empty() && counts_rows(matrix)) return true;
   const bool has_fractions =
       std::ranges::any_of(matrix.values, [](double value) { return std::isfinite(value) && !is_whole(value); });
   if (has_fractions && counts_rows(matrix, /*restarts=*/true)) return true;
@@ -120,15 +114,51 @@ void require_true_index(const Matrix& matrix, Int64 count) {
   }
   if (std::isnan(matrix(0, 0)) && !std::isnan(matrix(matrix.rows - 1, 0)))
     throw InputError("{}: has no index, so it could be a second header; keep one row of names", matrix.where(0));
-  // Labels that repeat may have one more level, with a name.
-  const auto whole = [&](Int64 column) { return is_whole_column(matrix, column); };
-  if (count + 1 < matrix.columns && !starts_a_series(matrix.header, count) &&
-      std::ranges::all_of(std::views::iota(Int64{0}, count + 1), whole)) {
-    if (const auto key = find_key(matrix, 0, count + 1); key && key->columns > count) refuse_column(matrix, count);
+}
+
+// Where rows are matched by position, an index that gives another order means a mistake in one or the other.
+void require_rows_in_order(const Matrix& matrix, Int64 count) {
+  const auto refuse = [](const std::string& where) {
+    throw InputError(
+        "{}: the index repeats or goes back, but rows count in the order of the file; sort the table by its "
+        "index, or save it without one (index=False in pandas, row.names=FALSE in R)",
+        where);
+  };
+  // Text has no order to check, but the rows that share a label must stand together.
+  std::vector<std::unordered_set<double>> seen(count);
+  for (Int64 row = 1; row < matrix.rows; ++row) {
+    Int64 level = 0;
+    while (level < count && matrix(row, level) == matrix(row - 1, level)) ++level;
+    if (level == count) refuse(matrix.where(row));
+    const double before = matrix(row - 1, level);
+    const double label = matrix(row, level);
+    if (label < first_text_label && before < first_text_label ? label < before : seen[level].contains(label))
+      refuse(matrix.where(row));
+    if (before >= first_text_label) seen[level].insert(before);
+    while (++level < count) seen[level] = std::unordered_set<double>();
+  }
+  // After reset_index(), a new count stands before the old labels.
+  for (Int64 level = 1; level < count; ++level) {
+    if (!is_whole_column(matrix, level) || matrix(0, level) >= first_text_label) continue;
+    if (const auto key = find_key(matrix, level, 1); key && !key->ascending) refuse(matrix.source);
   }
 }
 
 }  // namespace
+
+double to_label(std::string_view field) {
+  const double number = to_number(field).value_or(NAN);
+  if (std::isfinite(number) || field.empty()) return number;
+  return first_text_label + static_cast<double>(std::hash<std::string_view>()(field) >> 1);
+}
+
+bool counts_rows(const Matrix& matrix, bool restarts) {
+  const double first = matrix(0, 0);
+  const auto follows = [&](Int64 row) {
+    return row == 0 || matrix(row, 0) == matrix(row - 1, 0) + 1 || (restarts && row > 2 && matrix(row, 0) == first);
+  };
+  return (first == 0 || first == 1) && every_row(matrix, follows);
+}
 
 bool names_an_index(std::string_view name) {
   const auto [stem, number] = split_number(name);
@@ -161,10 +191,17 @@ Int64 count_index_headings(const std::vector<std::string>& header) {
   return count;
 }
 
-void drop_index(Matrix& matrix, Int64 count) {
+void drop_index(Matrix& matrix, Int64 count, bool any_order) {
   if (count == 0) return;
-  if (matrix.rows > 1 && !names_state_and_action(matrix.header)) require_true_index(matrix, count);
   const Int64 kept = matrix.columns - count;
+  if (matrix.rows > 1 && !names_state_and_action(matrix.header)) {
+    require_true_index(matrix, count);
+    if (!any_order || kept > 1) require_rows_in_order(matrix, count);
+    for (Int64 row = 0; row < matrix.rows; ++row) {
+      if (row == 0 || matrix(row, 0) != matrix(row - 1, 0)) matrix.labels.push_back(matrix(row, 0));
+    }
+  }
+  matrix.index_columns = count;
   for (Int64 row = 0; row < matrix.rows; ++row) {
     const auto end = matrix.values.begin() + (row + 1) * matrix.columns;
     std::copy(end - kept, end, matrix.values.begin() + row * kept);

@@ -1,8 +1,10 @@
-// A table of numbers from a user's CSV or .npy file.
+// A table of numbers from a user's CSV, .npy or .npz file.
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,11 +20,31 @@ struct Matrix {
   std::vector<double> values;       // row-major
   std::vector<std::string> header;  // in lower case; empty if there is none
   std::vector<int> lines;           // where each row stands in a text file
+  Int64 index_columns = 0;          // how many were dropped
+  std::vector<double> labels;       // the first of them, without repeats
+
+  // Only for a caller that takes a sparse table: `values` are then the entries that these place.
+  std::vector<Int64> first_entry;  // by row, and one more
+  std::vector<int> column_of;
+
+  [[nodiscard]] Int64 row_start(Int64 row) const { return first_entry.empty() ? row * columns : first_entry[row]; }
+  std::span<double> stored(Int64 row) { return {values.data() + row_start(row), values.data() + row_start(row + 1)}; }
+
+  // Calls visit(column, value) for a row's stored entries. Throws an InputError at a gap.
+  void for_each_finite(Int64 row, auto visit) const {
+    for (Int64 first = row_start(row), k = first; k < row_start(row + 1); ++k) {
+      const Int64 column = first_entry.empty() ? k - first : column_of[k];
+      visit(column, require_finite(values[k], row, column));
+    }
+  }
 
   double operator()(Int64 row, Int64 column) const { return values[row * columns + column]; }
 
   // Throws an InputError at a gap.
-  [[nodiscard]] double finite(Int64 row, Int64 column) const;
+  [[nodiscard]] double finite(Int64 row, Int64 column) const {
+    return require_finite((*this)(row, column), row, column);
+  }
+  [[nodiscard]] double require_finite(double value, Int64 row, Int64 column) const;
 
   // "file:line" or "file, row k", for messages.
   [[nodiscard]] std::string where(Int64 row) const;
@@ -39,17 +61,24 @@ struct Expected {
   std::vector<Int64> rows;  // any of these. Only they tell pandas' header of 0, 1, 2… from data
   Gaps gaps = Gaps::refused;
   Int64 most_values = most_file_values;
+  std::function<bool(Int64 rows, Int64 columns)> fits;  // instead of `rows`; asked only if a file is ambiguous
+  bool any_order = false;                               // of a single column's rows
+  bool takes_sparse = false;
+  std::string meaning = "column";  // for the summary
+  std::vector<std::string> named;  // the columns that are used, if they are found by name
+
+  [[nodiscard]] bool allows(Int64 found_rows, Int64 found_columns) const;
 
   // Throws an InputError past most_values.
   void require_room(const std::string& source, Int64 found_rows, Int64 found_columns) const;
 };
 
+// Leaves a note of how it was read.
 Matrix read_expected_matrix(const std::filesystem::path& path, const Expected& expected);
-Matrix read_matrix(const std::filesystem::path& path, std::optional<Int64> expected_rows = std::nullopt,
-                   Gaps gaps = Gaps::refused);
 
 Matrix parse_csv(std::string_view text, const std::string& source, const Expected& expected = {});
 Matrix parse_npy(std::string_view bytes, const std::string& source, const Expected& expected = {});
+Matrix read_npz(const std::filesystem::path& path, const Expected& expected);
 
 // Refuses a .npy file of the wrong kind or size from its first bytes, so that the rest need not be read.
 void check_npy_header(const std::filesystem::path& path, const Expected& expected);

@@ -23,6 +23,17 @@ double decode(const char* bytes, bool swapped) {
   return static_cast<double>(std::bit_cast<T>(raw));
 }
 
+// IEEE's binary16: a sign, 5 bits of exponent and 10 of fraction.
+double decode_half(const char* bytes, bool swapped) {
+  const auto bits = static_cast<int>(decode<std::uint16_t>(bytes, swapped));
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  const double special = fraction == 0 ? INFINITY : NAN;
+  const double size =
+      exponent == 31 ? special : std::ldexp(fraction + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+  return bits >= 1 << 15 ? -size : size;
+}
+
 using Decoder = double (*)(const char*, bool);
 
 Decoder find_decoder(const std::string& type) {
@@ -30,7 +41,7 @@ Decoder find_decoder(const std::string& type) {
       {"f8", decode<double>},        {"f4", decode<float>},         {"i8", decode<std::int64_t>},
       {"i4", decode<std::int32_t>},  {"i2", decode<std::int16_t>},  {"i1", decode<std::int8_t>},
       {"u8", decode<std::uint64_t>}, {"u4", decode<std::uint32_t>}, {"u2", decode<std::uint16_t>},
-      {"u1", decode<std::uint8_t>},  {"b1", decode<std::uint8_t>}};
+      {"u1", decode<std::uint8_t>},  {"b1", decode<std::uint8_t>},  {"f2", decode_half}};
   const auto found = decoders.find(type);
   return found == decoders.end() ? nullptr : found->second;
 }
@@ -67,7 +78,7 @@ NpyLayout take_layout(std::string_view& bytes, const std::string& source) {
   std::smatch type;
   std::smatch shape;
   if (!std::regex_search(header, type, type_pattern) || find_decoder(type[2]) == nullptr) {
-    throw InputError("{}: expected float32, float64, integers or booleans, but its header is {}", source,
+    throw InputError("{}: expected float16, float32, float64, integers or booleans, but its header is {}", source,
                      quote(header));
   }
   if (!std::regex_search(header, shape, shape_pattern)) {

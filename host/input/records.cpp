@@ -14,12 +14,6 @@ constexpr std::size_t most_fields = 10'000'000;
 
 bool is_padding(char c) { return c == ' ' || c == '\t'; }
 
-bool starts_with_error_value(std::string_view text) {
-  static constexpr std::array errors = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
-}
-
-// A spreadsheet's error values, such as #DIV/0! and #N/A, are not comments.
 inline bool is_comment(std::string_view line) {
   while (!line.empty() && is_padding(line.front())) line.remove_prefix(1);
   return line.starts_with('#') && !starts_with_error_value(line);
@@ -46,6 +40,15 @@ char find_separator(std::string_view text) {
 }
 
 }  // namespace
+
+bool starts_with_error_value(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find_first_of(" \t,;|"));
+  if (word.starts_with("Err:")) return true;  // LibreOffice's
+  const auto is_capital = [](unsigned char c) { return (c >= 'A' && c <= 'Z') || c > 127; };
+  if (word.size() < 3 || word[0] != '#' || !is_capital(word[1]) || word.ends_with(':')) return false;
+  return word.ends_with('!') || word.ends_with('?') ||
+         std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+}
 
 Records::Records(std::string_view text, const std::string& source)
     : lines_(text, source), source_(source), separator_(find_separator(text)) {}
@@ -112,11 +115,11 @@ bool Records::next() {
       continue;
     }
     split_line();
+    width_ = fields_.size();
     if (lines_.text() == R"("")") return true;  // how pandas writes a missing value in a single column
-    const bool has_separators = fields_.size() > 1;
     while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
     if (!fields_.empty()) return true;
-    empty_rows_ += has_separators ? 1 : 0;
+    if (width_ > 1 && separator_ != ' ') empty_rows_.push_back(line());
   }
   return false;
 }

@@ -7,6 +7,7 @@
 #include "host/errors.hpp"
 #include "host/input/csv_rows.hpp"
 #include "host/input/index_columns.hpp"
+#include "host/input/table_notes.hpp"
 #include "host/input/text.hpp"
 
 namespace qflip {
@@ -76,6 +77,15 @@ class TransitionRows {
     const auto id = [&](int k) { return static_cast<int>(cells[k]); };
     row = {id(0), id(1), id(2), cells[3], cells[4], cells[5] == 1};
     return true;
+  }
+
+  void note(Int64 count) const {
+    Expected used;
+    for (const Column& column : columns_) used.named.push_back(lowercase(rows_.header()[column.place]));
+    Matrix shape{.source = records().source(), .rows = count, .index_columns = rows_.index_columns()};
+    for (Int64 i = shape.index_columns; i < std::ssize(rows_.header()); ++i)
+      shape.header.push_back(lowercase(rows_.header()[i]));
+    note_table(shape, used);
   }
 
   [[nodiscard]] bool maximises() const { return maximises_; }
@@ -169,6 +179,7 @@ Mdp parse_mdp(std::string_view text, const std::string& source) {
     }
   }
   transitions.pop_back();
+  rows.note(std::ssize(transitions));
   sort_by_pair(transitions);
   int states = 0;
   int actions = 0;

@@ -5,8 +5,8 @@
 
 #include "host/errors.hpp"
 #include "host/exact/chain.hpp"
-#include "host/input/matrix.hpp"
 #include "host/learn/learning.hpp"
+#include "host/project/q_file.hpp"
 
 namespace qflip {
 namespace {
@@ -69,24 +69,19 @@ std::vector<QTable> learned_tables(const Mdp& mdp, const SettingResult& learned,
   return tables;
 }
 
-GivenTable read_table(const std::filesystem::path& q, bool maximises, const std::optional<std::string>& weights) {
-  const Matrix matrix = read_expected_matrix(q, {.most_values = most_q_values});
+GivenTable read_table(const std::filesystem::path& q, bool maximises, const std::optional<std::string>& weights,
+                      const std::filesystem::path& features) {
+  const Matrix matrix = read_q_file(q, {.fits = fits_features(features)}).values;
   if (matrix.columns < 2) {
     throw InputError(
         "{}: expected a row for each state and a column for each of 2 or more actions, but found {} rows of {}",
         matrix.source, matrix.rows, matrix.columns);
   }
-  // A table with a column of state numbers would be fitted as if that were an action.
-  for (const std::string& name : matrix.header) {
-    if (name == "state" || name == "action")
-      throw InputError("{}: has a column named {}; expected one column of values for each action, and no others",
-                       matrix.source, name);
-  }
   std::vector<MdpTransition> transitions;
   transitions.reserve(matrix.values.size());
   for (int state = 0; state < matrix.rows; ++state) {
     for (int action = 0; action < matrix.columns; ++action)
-      transitions.push_back({state, action, state, 1, matrix(state, action), true});
+      transitions.push_back({state, action, state, 1, matrix.finite(state, action), true});
   }
   GivenTable given{assemble_mdp(std::move(transitions), maximises)};
   given.mdp.name = matrix.source;

@@ -35,6 +35,8 @@ struct GivenTable {
   QTable table;
 };
 
-GivenTable read_table(const std::filesystem::path& q, bool maximises, const std::optional<std::string>& weights);
+// A file of `features` may settle whether a first row of 0, 1, 2… is a header.
+GivenTable read_table(const std::filesystem::path& q, bool maximises, const std::optional<std::string>& weights,
+                      const std::filesystem::path& features = {});
 
 }  // namespace qflip

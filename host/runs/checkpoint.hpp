@@ -10,6 +10,9 @@ namespace qflip {
 
 inline constexpr const char* checkpoint_name = "checkpoint.bin";
 
+// That of a run which is to replace the one in its folder, until it has.
+inline constexpr const char* replacement_checkpoint_name = "partial-checkpoint.bin";
+
 // By option: all that the results depend on.
 using Identity = std::map<std::string, std::string>;
 

@@ -1,4 +1,5 @@
-// Turns SIGINT and SIGTERM into an exception at the next safe point. A second signal ends the process at once.
+// Turns the signals that ask a job to stop into an exception at the next safe point. A second SIGINT or SIGTERM ends
+// the process at once.
 #pragma once
 
 #include <exception>

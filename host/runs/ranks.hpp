@@ -32,6 +32,13 @@ class Ranks {
   [[nodiscard]] bool leads() const { return place_.rank == 0; }
   [[nodiscard]] int count() const { return place_.ranks; }
 
+  // This rank's share of the cores that it may use.
+  [[nodiscard]] int own_cores() const;
+
+  // Every rank calls this, with the UUID of its GPU or with none. Only the first call counts.
+  void announce_device(const std::string& uuid);
+  [[nodiscard]] int device_sharers() const { return device_sharers_.value_or(1); }
+
   void send(int receiver, int tag, std::string_view bytes) const { network_->send(receiver, tag, bytes); }
 
   // Sleeps between looks, and calls `check`, which may throw. Also throws on a signal, and if a rank has failed.
@@ -46,8 +53,13 @@ class Ranks {
   void end_job(int status) const;
 
  private:
+  // What each rank of this machine gives, this one included.
+  [[nodiscard]] std::vector<Bytes> exchange_on_machine(const Bytes& own) const;
+
   std::unique_ptr<Network> network_;
   Place place_;
+  std::vector<std::vector<int>> local_cores_;  // those allowed to each rank of this machine
+  std::optional<int> device_sharers_;
 };
 
 }  // namespace qflip

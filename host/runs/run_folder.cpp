@@ -105,17 +105,28 @@ RunFolder::~RunFolder() {
   unlock();
 }
 
-// On a file, since NFS shares no lock on a folder between machines. Its last holder may have just removed it.
+// On a file, since NFS shares no lock on a folder between machines. Its last holder may have just removed it. Where the
+// file system has no locks, as Lustre may not, whoever made the file holds the folder, and writes in it to say so.
 void RunFolder::lock() {
-  for (struct stat file{}; file.st_nlink == 0;) {
-    if (lock_ >= 0) close(lock_);
-    lock_ = open((path_ / lock_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+  const fs::path path = path_ / lock_name;
+  constexpr int flags = O_RDWR | O_CLOEXEC | O_NOFOLLOW;
+  for (;; close(lock_)) {
+    lock_ = open(path.c_str(), flags | O_CREAT | O_EXCL, 0666);
+    const bool made = lock_ >= 0;
+    if (!made && errno == EEXIST) lock_ = open(path.c_str(), flags | O_CREAT, 0666);
     if (lock_ < 0) refuse_unwritable(path_, {errno, std::generic_category()});
-    if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      close(lock_);
-      throw InputError("another qflip is writing to {}; wait for it, or name another folder", path_.string());
-    }
+    const int refusal = flock(lock_, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+    struct stat file{};
     fstat(lock_, &file);
+    if (file.st_nlink == 0) continue;
+    if (refusal == 0 && file.st_size == 0) return;
+    if (refusal != EWOULDBLOCK && made && ::write(lock_, "held\n", 5) > 0) return;
+    close(lock_);
+    throw InputError(
+        "another qflip is writing to {}; wait for it, or name another folder{}", path_.string(),
+        refusal == EWOULDBLOCK
+            ? ""
+            : fmt::format(". This file system has no locks, so if it was killed, remove {}", path.string()));
   }
 }
 
@@ -134,6 +145,17 @@ void RunFolder::plan(std::set<std::string> files, Json description) {
           "folder",
           (path_ / name).string());
     }
+  }
+}
+
+void RunFolder::keep_inputs() {
+  for (const std::string& name : listed_) {
+    if (!was_read(path_ / name)) continue;
+    if (planned_.contains(name)) {
+      throw InputError("{} is an input of this run, which would replace it; copy it, or name another folder",
+                       (path_ / name).string());
+    }
+    keep(name);
   }
 }
 
@@ -167,6 +189,7 @@ bool RunFolder::unlist_absent_files() {
 void RunFolder::supersede() {
   const std::set<std::string> earlier = listed_;
   listed_.insert(staged_.begin(), staged_.end());
+  for (const auto& [name, final_name] : renamed_) listed_.insert(final_name);
   const Json before = std::exchange(record_, new_record(description_, false));
   try {
     write_record();
@@ -181,7 +204,7 @@ void RunFolder::supersede() {
 }
 
 void RunFolder::claim(const std::string& name) {
-  if (!changed_ && !holds_complete_run()) supersede();
+  if (!changed_ && !holds_complete_run() && !spares_earlier_run_) supersede();
   if (listed_.insert(name).second) write_record();
 }
 
@@ -197,19 +220,20 @@ void RunFolder::add_staged(const std::string& name) {
 }
 
 void RunFolder::write(const std::string& name, const Content& content) {
-  if (published_) return add(name, content);
   stage(name, content);
   staged_.insert(name);
 }
 
-void RunFolder::publish() {
-  if (std::exchange(published_, true)) return;
-  supersede();
-  for (const std::string& name : staged_) unstage(name);
+void RunFolder::adopt(const std::string& name) {
+  if (!present(staging() / name)) return;
+  if (Clock::now() >= careful_from_) flush_to_disk(staging() / name);
+  staged_.insert(name);
 }
 
 void RunFolder::finish(const Json& description, bool complete) {
-  publish();
+  supersede();
+  for (const std::string& name : staged_) unstage(name);
+  for (const auto& [name, final_name] : renamed_) fs::rename(path_ / name, path_ / final_name);
   unlist_absent_files();
   record_ = new_record(description, complete);
   write_record();

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <ostream>
 #include <set>
@@ -38,34 +39,39 @@ class RunFolder {
   [[nodiscard]] const Json& record() const { return record_; }
   [[nodiscard]] bool holds_complete_run() const { return !record_.is_null() && record_.value("complete", false); }
   [[nodiscard]] bool lists(const std::string& name) const { return listed_.contains(name); }
+  [[nodiscard]] bool holds(const std::string& name) const {
+    return lists(name) && std::filesystem::exists(path_ / name);
+  }
 
   // Throws an InputError unless each of the files may be written. `description` is the record until finish().
   void plan(std::set<std::string> files, Json description);
 
-  // Files wait out of sight until publish(), so that a failure to write one costs an earlier run nothing.
+  // Call this after plan(). Keeps the earlier run's files that have been read, or throws an InputError if it cannot.
+  void keep_inputs();
+
+  // Files wait out of sight until finish(), so that a failure before then costs an earlier run nothing.
   void write(const std::string& name, const Content& content);
+  void adopt(const std::string& name);  // one that another program has left in staging(), if it has
 
-  // Removes an earlier run's files, but for those added or kept, and puts the written ones in their place.
-  void publish();
-
-  // Writes a file at once, whole or not at all, and leaves a complete earlier run as it is.
+  // Writes a file at once, whole or not at all. It leaves an earlier run as it is, if that is complete or spared.
   void add(const std::string& name, const Content& content);
+  void spare_earlier_run() { spares_earlier_run_ = true; }
   void keep(const std::string& name) { kept_.insert(name); }
+  void rename_at_finish(const std::string& name, const std::string& final_name) { renamed_[name] = final_name; }
 
   // add() in two steps. Another program may work in the staging folder, which starts empty and is removed at the end.
   [[nodiscard]] std::filesystem::path staging() const;
   void stage(const std::string& name, const Content& content) const;
   void add_staged(const std::string& name);
 
-  // Lists a file that is about to be written, here or by another program.
-  void claim(const std::string& name);
-
+  // Removes an earlier run's files, but for those added or kept, and puts the written ones in their place.
   void finish(const Json& description, bool complete);
 
  private:
   void lock();
   void unlock() const;
   void unstage(const std::string& name) const;
+  void claim(const std::string& name);
   void supersede();
   void write_record();
   bool unlist_absent_files();
@@ -77,10 +83,11 @@ class RunFolder {
   std::set<std::string> planned_;
   std::set<std::string> kept_;
   std::set<std::string> staged_;
+  std::map<std::string, std::string> renamed_;
   Clock::time_point careful_from_;
   int lock_ = -1;
   bool changed_ = false;
-  bool published_ = false;
+  bool spares_earlier_run_ = false;
 };
 
 }  // namespace qflip

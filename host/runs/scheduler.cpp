@@ -1,7 +1,5 @@
 #include "host/runs/scheduler.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -11,14 +9,9 @@
 
 namespace qflip {
 
-int usable_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
-
 Int64 usable_memory(const Executor& executor) {
-  const int sharers = executor.device.info().is_gpu ? 1 : executor.ranks.place().local_ranks;
+  const int sharers =
+      executor.device.info().is_gpu ? executor.ranks.device_sharers() : executor.ranks.place().local_ranks;
   return executor.device.free_memory() / 10 * 9 / sharers;
 }
 

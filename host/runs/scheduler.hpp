@@ -5,6 +5,7 @@
 #include <string>
 
 #include "host/runs/checkpoint.hpp"
+#include "host/runs/cores.hpp"
 #include "host/runs/progress.hpp"
 #include "host/runs/ranks.hpp"
 #include "kernels/device.hpp"
@@ -20,8 +21,6 @@ struct Executor {
   const Ranks& ranks = one_process;
   Checkpoint* checkpoint = nullptr;  // the leader's, if progress is saved
 };
-
-int usable_cores();
 
 // This rank's share of the device's free memory, less a margin.
 Int64 usable_memory(const Executor& executor);

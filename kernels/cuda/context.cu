@@ -64,7 +64,8 @@ DeviceInfo Context::info() const {
       .libraries = {"CUDA driver " + dotted(driver / 1000, driver % 1000 / 10),
                     "CUDA runtime " + dotted(runtime / 1000, runtime % 1000 / 10),
                     "cuBLAS " + library_version(cublasGetProperty), "cuSOLVER " + library_version(cusolverGetProperty),
-                    "CUB " + dotted(CUB_MAJOR_VERSION, CUB_MINOR_VERSION)}};
+                    "CUB " + dotted(CUB_MAJOR_VERSION, CUB_MINOR_VERSION)},
+      .uuid = std::string(properties.uuid.bytes, sizeof properties.uuid.bytes)};
 }
 
 Int64 Context::free_memory() const {

@@ -20,8 +20,9 @@ struct FlipModel {
   double density = 0.1;  // of non-zeros in a sparse basis
   bool intercept = false;
   QSource q_source = QSource::uniform;
-  int ratio_bins = 0;  // 0: no histogram
-  int actions = 0;     // 0: entries are not grouped into states
+  int ratio_bins = 0;      // 0: no histogram
+  int actions = 0;         // 0: entries are not grouped into states
+  bool maximises = false;  // a state's best action has its largest value
 
   // Discrete bases give true ties and true rank deficiency.
   [[nodiscard]] bool discrete() const { return basis == Basis::rademacher || basis == Basis::sparse; }

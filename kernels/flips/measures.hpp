@@ -35,10 +35,11 @@ void measure_error(Backend& backend, Comparison values, const double* sq_norm) {
   });
 }
 
-// The chance that the fitted greedy action, split evenly among ties, is one of q's smallest. `position` says where
+// The chance that the fitted greedy action, split evenly among ties, is one of q's best. `position` says where
 // each original entry now stands, and is null if none has moved.
 template <class Backend>
-void measure_best_kept(Backend& backend, Comparison values, int actions, Rows<Uint32> position) {
+void measure_best_kept(Backend& backend, Comparison values, int actions, bool maximises, Rows<Uint32> position) {
+  const double sign = maximises ? -1 : 1;
   const int states = values.n / actions;
   backend.launch(grid_of_spans(values.trials, states), [=] QFLIP_KERNEL(auto& team, int trial, int part) {
     const Span span(part, states);
@@ -53,15 +54,15 @@ void measure_best_kept(Backend& backend, Comparison values, int actions, Rows<Ui
       double best = INFINITY;
       double best_fit = INFINITY;
       for (int action = 0; action < actions; ++action) {
-        best = smaller(best, q[entry(action)]);
-        best_fit = smaller(best_fit, fit[entry(action)]);
+        best = smaller(best, sign * q[entry(action)]);
+        best_fit = smaller(best_fit, sign * fit[entry(action)]);
       }
       int greedy = 0;
       int right = 0;
       for (int action = 0; action < actions; ++action) {
-        const bool chosen = fit[entry(action)] - best_fit <= width;
+        const bool chosen = sign * fit[entry(action)] - best_fit <= width;
         greedy += chosen;
-        right += chosen & (q[entry(action)] - best <= width);
+        right += chosen & (sign * q[entry(action)] - best <= width);
       }
       return static_cast<double>(right) / greedy;
     });

@@ -148,7 +148,8 @@ class FlipPipeline final : public FlipEngine {
   void measure(TrialBatch batch) {
     const Comparison values{job_.n, batch.trials, q_, fit_, tie_width_, outcomes_};
     measure_error(backend_, values, sq_norm_);
-    if (job_.model.actions > 0) measure_best_kept(backend_, values, job_.model.actions, position_);
+    if (job_.model.actions > 0)
+      measure_best_kept(backend_, values, job_.model.actions, job_.model.maximises, position_);
     counter_.count(values, histogram_);
   }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/input/file.hpp"
+#include "host/input/text.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace qflip::testing {
@@ -17,10 +18,11 @@ class Program : public ::testing::Test {
   }
 
   // A prefix that sends the signal once the folder has a checkpoint.
-  static std::string until_saved(const std::string& out, const std::string& signal) {
+  static std::string until_saved(const std::string& out, const std::string& signal,
+                                 const std::string& name = "checkpoint.bin") {
     return fmt::format(
-        R"(sh -c '"$@" & while [ ! -e {}/checkpoint.bin ] && kill -0 $!; do sleep 0.05; done; kill -{} $!; wait $!' -)",
-        out, signal);
+        R"(sh -c '"$@" & while [ ! -e {}/{} ] && kill -0 $!; do sleep 0.05; done; kill -{} $!; wait $!' -)", out, name,
+        signal);
   }
 
   // `prefix` goes before the program's name. Returns the exit status.
@@ -33,6 +35,14 @@ class Program : public ::testing::Test {
 
   [[nodiscard]] std::string read(const std::string& name) const { return read_file(folder / name); }
   [[nodiscard]] bool exists(const std::string& name) const { return std::filesystem::exists(folder / name); }
+
+  // A column of the first row of a run's results.
+  [[nodiscard]] double result(const std::string& out, std::string_view column) const {
+    const std::string table = read(out + "/results.csv");
+    const auto names = split(split(table, '\n').at(0), ',');
+    const auto cells = split(split(table, '\n').at(1), ',');
+    return to_number(cells.at(std::ranges::find(names, column) - names.begin())).value_or(NAN);
+  }
 
   void expect_refusal(const std::string& arguments, const std::string& cause) {
     EXPECT_EQ(run(arguments), 2) << arguments;
