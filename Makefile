@@ -1,4 +1,5 @@
 # Thin wrappers over CMake. Pass its options like this: make CMAKE_ARGS=-DQFLIP_CUDA=OFF
+# CXX, CUDACXX, CUDAHOSTCXX and CUDAARCHS reach it from the environment; docs/install.md has their defaults.
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
@@ -8,7 +9,7 @@ PACKAGES := $(COMPILER) cmake ninja-build libboost-dev libcli11-dev libeigen3-de
             libminizip-dev libopenmpi-dev libtoml11-dev libxxhash-dev \
             nlohmann-json3-dev openmpi-bin fonts-dejavu-core $(if $(shell command -v gnuplot),,gnuplot-nox)
 TEST_PACKAGES := libgmock-dev libgtest-dev librandom123-dev
-CONFIGURE = CXX=$${CXX:-$(COMPILER)} cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
+CONFIGURE = CXX=$${CXX:-$(COMPILER)} cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE
 
 .PHONY: all run with-tests test bundle clean
 

@@ -1,6 +1,9 @@
 find_package(Boost REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED)
+find_package(Eigen3 REQUIRED CONFIG)  # asking for 3.4 would refuse Eigen 5
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "qflip needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_path(TOML_INCLUDE toml.hpp REQUIRED)  # Ubuntu 22.04's toml11Config.cmake is broken

@@ -16,6 +16,11 @@ target_compile_definitions(qflip_tests PRIVATE QFLIP_STORED_RUNS="${CMAKE_CURREN
 add_dependencies(qflip_tests qflip)
 gtest_discover_tests(qflip_tests DISCOVERY_MODE PRE_TEST)
 
+add_test(NAME Build.ChoosesCudaOrSaysWhyNot
+  COMMAND ${CMAKE_COMMAND} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/cuda_build -DGENERATOR=${CMAKE_GENERATOR}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/cuda_build_test.cmake)
+set_tests_properties(Build.ChoosesCudaOrSaysWhyNot PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+
 # The GPU's kernels on real threads. ThreadSanitizer cannot share a program with AddressSanitizer.
 if(QFLIP_SANITIZE)
   return()
