@@ -8,9 +8,14 @@
 
 namespace qflip {
 
-inline bool keeps_traces(const LearnJob& job) {
-  return std::ranges::any_of(job.settings, [](const LearnerSetting& setting) { return setting.lambda > 0; });
+// A loop, because nvcc 12.0 rejects std::ranges::max with a projection.
+inline double largest_lambda(const LearnJob& job) {
+  double largest = 0;
+  for (const LearnerSetting& setting : job.settings) largest = larger(largest, setting.lambda);
+  return largest;
 }
+
+inline bool keeps_traces(const LearnJob& job) { return largest_lambda(job) > 0; }
 
 inline Layout lay_out_learner(const LearnJob& job) {
   const int size = ParameterShape(job).size();
@@ -173,7 +178,7 @@ class LearnPipeline final : public LearnEngine {
     Int64 work = per_row * larger(1, round_up(job_.rules.hidden, 32)) * (1 + job_.rules.replay);
     if (learns_control(job_.algorithm)) work *= 2 * Int64{job_.dynamics.most_actions};
     if (keeps_traces(job_)) {
-      const double decay = job_.rules.gamma * std::ranges::max(job_.settings, {}, &LearnerSetting::lambda).lambda;
+      const double decay = job_.rules.gamma * largest_lambda(job_);
       const double lifetime = smaller(job_.episode_length, 100 / (1 - decay));
       work += static_cast<Int64>(smaller<double>(view_.shape.size(), lifetime * static_cast<double>(work)));
     }
