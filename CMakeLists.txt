@@ -29,6 +29,8 @@ if(QFLIP_CUDA)
 endif()
 if(QFLIP_CUDA AND CMAKE_CUDA_COMPILER_LOADED)
   add_subdirectory(kernels/cuda)
+else()
+  file(REMOVE ${PROJECT_BINARY_DIR}/libqflip_cuda.so)  # or the new program would load an older build's
 endif()
 if(QFLIP_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)

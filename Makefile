@@ -16,7 +16,7 @@ CONFIGURE = CXX=$${CXX:-$(COMPILER)} cmake -S . -B $(BUILD) -G Ninja --log-level
 all:
 	@scripts/install-packages $(PACKAGES)
 	$(CONFIGURE) -DQFLIP_TESTS=OFF $(CMAKE_ARGS)
-	cmake --build $(BUILD) --parallel $(JOBS)
+	@scripts/build-or-leave-cuda-out $(BUILD) $(JOBS)
 
 run: all
 	$(BUILD)/qflip reproduce fig3 fig4 --check

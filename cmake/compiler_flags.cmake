@@ -9,6 +9,10 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers;-Wno-psabi>")
 # g++ 12 raises these two falsely inside its own headers. clang-tidy and the sanitizers cover the same ground.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-maybe-uninitialized;-Wno-restrict>")
+# From g++ 13, this one fires on any reference returned by a call that was also given a temporary.
+if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 if(QFLIP_WERROR)

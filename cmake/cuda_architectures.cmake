@@ -23,11 +23,7 @@ function(choose_cuda_architectures cards known out left_out)
 
   # With no card to go by, as on a login node. Machine code also runs on the later cards of its major version.
   if(NOT chosen)
-    foreach(architecture 75 80 90 100 120)
-      if(architecture IN_LIST known)
-        list(APPEND chosen ${architecture}-real)
-      endif()
-    endforeach()
+    set(chosen 75-real 80-real 90-real)
   endif()
   # A driver that is as new as the toolkit compiles this PTX for any other card, once.
   list(APPEND chosen 75-virtual)
