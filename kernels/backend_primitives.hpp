@@ -51,7 +51,7 @@ class BackendPrimitives final : public Primitives {
                             upload(memory, problems, fit),
                             memory.copy_of(backend_, std::vector<double>(problems)),
                             memory.copy_of(backend_, std::vector<TrialOutcome>(problems))};
-    PairCounter<Backend> counter(backend_, memory, {.n = n}, problems, values.q.stride);
+    PairCounter<Backend> counter(backend_, memory, FlipJob{.n = n}, problems, values.q.stride);
     if (sorts_q(n)) counter.sort_q(problems, upload(memory, problems, ascending_q), values.q);
     counter.count(values, {});
     return to_host(backend_, values.outcomes, problems);

@@ -68,7 +68,8 @@ int count_copies(const Mdp& mdp, const FeatureSpec& spec, Domain domain) {
 }  // namespace
 
 std::shared_ptr<const Matrix> read_coordinates(const Mdp& mdp, const std::string& path) {
-  auto matrix = std::make_shared<const Matrix>(read_expected_matrix(path, {{mdp.states}, Gaps::allowed}));
+  auto matrix = std::make_shared<const Matrix>(
+      read_expected_matrix(path, {.rows = {mdp.states}, .gaps = Gaps::allowed, .meaning = "coordinate"}));
   refuse_id_columns(*matrix, "a coordinate");
   return matrix;
 }
