@@ -58,6 +58,8 @@ TEST(IndexColumn, IsRefusedWhereItGivesAnotherOrder) {
         labelled(",,a,b", {"x,l", "y,l", "x,r", "y,r"})}) {
     EXPECT_THAT([&] { parse_csv(text, "f"); }, is_refused_with("the index repeats or goes back")) << text;
   }
+  EXPECT_THAT([] { parse_csv(labelled(",1,0", from_zero), "f", {.named = {"q"}}); },
+              is_refused_with("put them in order"));
   EXPECT_EQ(parse_csv(labelled(",,a,b", {"y,r", "y,l", "x,r", "x,l"}), "f").rows, 4);
   EXPECT_EQ(parse_csv(",q\n2,0.5\n0,0.7\n1,0.9\n", "f", {.any_order = true}).rows, 3);
 }

@@ -51,6 +51,7 @@ class CsvReader {
     if (!is_numpys_integers()) refuse_possible_index(matrix_, whole_columns_, index_columns > 0);
     if (!empty_rows_.empty() && !expected_.allows(matrix_.rows, matrix_.columns) && fits_with_empty_rows(matrix_.rows))
       restore_empty_rows();
+    if (!expected_.named.empty()) require_actions_in_order();
     for (std::string& name : matrix_.header) name = lowercase(name);
     return std::move(matrix_);
   }
@@ -135,6 +136,13 @@ class CsvReader {
     throw InputError(
         "{}: could be two columns, or one with decimal commas; head two columns f1, f2, or use decimal points",
         matrix_.source);
+  }
+
+  // Where columns could be named but are numbered, they are actions, which count by their place.
+  void require_actions_in_order() const {
+    const std::vector<std::string>& names = matrix_.header;
+    if (!std::ranges::all_of(names, is_digits) || std::ranges::is_sorted(names, {}, to_label)) return;
+    throw InputError("{}: its columns are numbered {}; put them in order", matrix_.source, fmt::join(names, ", "));
   }
 
   // pandas does not separate by spaces, and R does not count from 0.

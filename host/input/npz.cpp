@@ -48,7 +48,7 @@ struct SparseEntry {
 };
 
 // Gives `matrix` its shape.
-std::vector<SparseEntry> list_entries(Members& members, Matrix& matrix) {
+std::vector<SparseEntry> sparse_entries(Members& members, Matrix& matrix) {
   const auto part = [&](const std::string& name) {
     return parse_npy(members[name + ".npy"], matrix.source + ", " + name, {.gaps = Gaps::allowed});
   };
@@ -92,7 +92,7 @@ Matrix read_npz(const std::filesystem::path& path, const Expected& expected) {
   if (!members.contains("format.npy"))
     throw InputError("{}: holds {} arrays; save the one that is meant on its own", path.string(), members.size());
   Matrix matrix{.source = path};
-  std::vector<SparseEntry> entries = list_entries(members, matrix);
+  std::vector<SparseEntry> entries = sparse_entries(members, matrix);
   const auto place = [&](const SparseEntry& entry) { return entry.row * matrix.columns + entry.column; };
   // As in SciPy, entries in one place add up.
   if (expected.takes_sparse) {
