@@ -8,7 +8,7 @@ COMPILER := $(if $(shell grep -s jammy /etc/os-release),g++-12,g++)
 PACKAGES := $(COMPILER) cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libfmt-dev \
             libminizip-dev libopenmpi-dev libtoml11-dev libxxhash-dev \
             nlohmann-json3-dev openmpi-bin fonts-dejavu-core $(if $(shell command -v gnuplot),,gnuplot-nox)
-TEST_PACKAGES := libgmock-dev libgtest-dev librandom123-dev
+TEST_PACKAGES := libboost-context-dev libgmock-dev libgtest-dev librandom123-dev
 CONFIGURE = CXX=$${CXX:-$(COMPILER)} cmake -S . -B $(BUILD) -G Ninja --log-level=NOTICE
 
 .PHONY: all run with-tests test bundle clean

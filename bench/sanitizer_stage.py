@@ -7,12 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from stage import Failed, Skipped, Stage
 
 LEARN = "learn --agents 3 --steps 40 --points 2"
+SWEEPS = {
+    "short": "--n 20 --d 6,19 --by-ratio 4 --actions 5",
+    "walked": "--n 300,1100 --d 30,90 --by-ratio 4 --actions 5 --intercept",
+    "rank-deficient": "--n 60 --d 50 --basis sparse --density 0.03",
+    "sampled": "--n 40,100,600,140000 --ratio 0.3 --method sample",
+}
 COMMANDS = {
-    "all-pairs": "sweep --n 20 --d 6,19 --by-ratio 4 --actions 5 --trials 3",
-    "sort-and-walk": "sweep --n 300 --d 30,90 --by-ratio 4 --actions 5 --intercept --trials 3",
-    "rank-deficient": "sweep --n 60 --d 50 --basis sparse --density 0.03 --trials 3",
-    "unbatched-cholesky": "sweep --n 1100 --d 1024 --trials 1",
-    "sample": "sweep --n 100,140000 --ratio 0.3 --method sample --trials 2",
+    **{f"fast-{name}": f"sweep {options} --trials 3" for name, options in SWEEPS.items()},
+    **{f"general-{name}": f"sweep {options} --trials 3 --engine general" for name, options in SWEEPS.items()},
+    "grid": "sweep --n 301 --ratio 0.1:0.9:0.2 --trials 3 --engine grid",
+    "grid-tf32": "sweep --n 700 --d 100,530 --trials 2 --engine grid-tf32",
+    "grid-cusolver": "sweep --n 1300 --d 1024 --trials 1 --engine grid-cusolver",
+    "unbatched-cholesky": "sweep --n 1100 --d 1024 --trials 1 --engine general",
     "tabular-control": f"{LEARN} --env racetrack --algo q --explore boltzmann",
     "sparse-traces": f"{LEARN} --env racetrack --algo sarsa --lambda 0.9 --features tile:tilings=2,tiles=2",
     "dense-control": f"{LEARN} --env racetrack --algo residual-q --features rbf:d=40,width=2",

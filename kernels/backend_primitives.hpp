@@ -70,16 +70,17 @@ class BackendPrimitives final : public Primitives {
     }
     basis.entries.data = memory.copy_of(backend_, padded);
 
-    const FitStatus* status = memory.copy_of(backend_, std::vector(problems, FitStatus::active));
+    const CellBatch cells{basis, 1, memory.copy_of(backend_, std::vector{d}),
+                          memory.copy_of(backend_, std::vector(problems, FitStatus::active))};
     const auto product = memory.template rows<double>(problems, round_up(n, vector_padding));
     const Rows<float> gradient = upload(memory, problems, std::vector<float>(weights.size()));
     const Rows<float> solved = upload(memory, problems, std::vector<float>(weights.size()));
     int* failed = memory.template array<int>(problems);
-    typename Backend::Cholesky cholesky(backend_, memory, n, d, problems);
-    backend_.multiply(basis, status, upload(memory, problems, weights), product);
-    backend_.multiply_transposed(basis, status, upload(memory, problems, residuals), gradient);
+    typename Backend::Cholesky cholesky(backend_, memory, {d, problems});
+    Backend::Products::multiply(backend_, cells, upload(memory, problems, weights), product);
+    Backend::Products::multiply_transposed(backend_, cells, upload(memory, problems, residuals), gradient);
     cholesky.factor(basis, 0, failed);
-    cholesky.solve(basis, status, gradient, solved);
+    cholesky.solve(cells, gradient, solved);
     return {download(problems, n, product), download(problems, d, gradient), download(problems, d, solved),
             to_host(backend_, failed, problems)};
   }

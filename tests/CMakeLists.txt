@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-list(FILTER sources EXCLUDE REGEX "/team_test.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(team|emulator)_test.cpp$")
 add_executable(qflip_tests ${sources})
 set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BUILD_BATCH_SIZE 9 INSTALL_RPATH "$ORIGIN")
 target_compile_options(qflip_tests PRIVATE -O1)
@@ -32,6 +32,16 @@ set_target_properties(qflip_team_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY})
 target_compile_options(qflip_team_tests PRIVATE -O1 -g1 -fno-strict-aliasing -fsanitize=thread)
 target_link_options(qflip_team_tests PRIVATE -fsanitize=thread)
 target_link_libraries(qflip_team_tests PRIVATE qflip_host Eigen3::Eigen GTest::gtest_main)
+
+# The tuned CUDA kernels on an emulator. Its guard pages catch a wrong index, and UBSan a misaligned load.
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+add_executable(qflip_emulator_tests emulator_test.cpp ${cpu}/cholesky.cpp ${cpu}/gram.cpp ${cpu}/sorter.cpp
+               ${cpu}/sorting_network.cpp)
+set_target_properties(qflip_emulator_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY})
+target_compile_options(qflip_emulator_tests PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas -fsanitize=alignment
+                       -fsanitize-undefined-trap-on-error)
+target_link_libraries(qflip_emulator_tests PRIVATE qflip_host Boost::context GTest::gtest_main)
+gtest_discover_tests(qflip_emulator_tests DISCOVERY_MODE PRE_TEST)
 
 # Recent kernels randomise addresses more widely than ThreadSanitizer can map. Containers may forbid the remedy.
 execute_process(COMMAND setarch -R true RESULT_VARIABLE forbidden ERROR_QUIET)

@@ -48,6 +48,24 @@ TEST(LeastSquares, IsAccurateInTheIllConditionedTail) {
   }
 }
 
+// The last correction is predicted and not measured, so it is held to the reference where convergence is slowest.
+TEST(LeastSquares, StopsEarlyOnlyWhereThatIsAccurate) {
+  for (const Basis basis : {Basis::gaussian, Basis::uniform}) {
+    for (const FlipJob& job : {FlipJob{{.basis = basis}, 40, {26, 32}}, {{.basis = basis}, 74, {40, 60, 66}}})
+      EXPECT_LT(verify_flips(cpu_flip_engine(job), job, 0, thorough ? 1000 : 20), 6e-9);
+  }
+}
+
+TEST(Sorting, SplitsValuesOfEveryMagnitude) {
+  std::vector<double> q;
+  for (int i = 0; i < 5000; ++i) q.push_back(i % 3 == 0 ? 0.5 : std::exp2(-(i * 37 % 1009) / 4.0));
+  const FlipJob job{{.method = Method::sample, .q_source = QSource::given},
+                    5000,
+                    {4999},
+                    std::make_shared<const std::vector<double>>(q)};
+  for (const auto& device : cpu::open_devices()) EXPECT_NO_THROW(verify_flips(*device, job, 0, 1));
+}
+
 TEST(LeastSquares, SeldomNeedsTheStableSolver) {
   const FlipJob job{.n = 150, .dimensions = {45, 149, 150}};
   for (const CellTally& cell : cpu_flip_engine(job).open(job, {1})->run(0, 200).cells) {

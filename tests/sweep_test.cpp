@@ -94,6 +94,37 @@ TEST(Sweep, TheUnitsOfAGivenQDoNotMatter) {
   EXPECT_EQ(flips(1), flips(1e-300));
 }
 
+TEST(Sweep, OneHugeValueDoesNotTieTheRest) {
+  const auto with = [](double outlier) {
+    return Sweep({.model = {.basis = Basis::rademacher, .q_source = QSource::given},
+                  .sizes = {8},
+                  .dimensions = {3},
+                  .trials = 100'000,
+                  .given_q = {0.1, 0.7, 0.3, outlier, 0.9, 0.5, 0.2, 0.8}},
+                 cpu_executor())
+        .run()
+        .cells[0];
+  };
+  const SweepCell cell = with(1e9);
+  expect_mean(cell.flip, 0.305, 1e-3);
+  EXPECT_NEAR(cell.flip.mean, with(1e4).flip.mean, 2e-4);
+  EXPECT_NEAR(cell.tied.mean, with(1e4).tied.mean, 2e-4);
+}
+
+// A square basis flips nothing unless it is singular, which none of the first hundred is.
+TEST(Sweep, ATargetIsNotMetByASpreadNotYetSeen) {
+  const auto cell = [](Basis basis, Int64 trials) {
+    return Sweep({.model = {.basis = basis}, .sizes = {24}, .dimensions = {24}, .trials = trials, .target_se = 1e-5},
+                 cpu_executor())
+        .run()
+        .cells[0];
+  };
+  EXPECT_EQ(cell(Basis::rademacher, 100).flip.mean, 0);
+  EXPECT_TRUE(cell(Basis::rademacher, 100).short_of_target);
+  EXPECT_GT(cell(Basis::rademacher, 1'000'000).rank_deficient, 0);
+  EXPECT_EQ(cell(Basis::gaussian, 1'000'000).trials, 100);
+}
+
 TEST(Sweep, AnyThreadCountGivesTheSameBytes) {
   const auto tables = [](Method method, int threads, Uint64 seed) {
     const SweepResult result = Sweep({.model = {.seed = seed, .method = method, .ratio_bins = 7, .actions = 2},

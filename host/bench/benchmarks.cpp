@@ -16,8 +16,10 @@ Benchmark flip_benchmark(std::string name, FlipModel model, int n, const std::ve
   const bool solves = model.method == Method::lstsq;
   const auto prepare = [=](Int64 trials, const Executor& executor) {
     return [=, sweep = Sweep({.model = model, .sizes = {n}, .dimensions = dimensions, .trials = trials}, executor)] {
-      // A trial's flip rate has a spread below 0.5/√N, and its mean is within 0.2/N of the limit.
-      const double allowed = 3.5 / std::sqrt(static_cast<double>(n * trials)) + 0.2 / n;
+      // A trial's flip rate has a spread below 0.5/√N. Its mean is within 0.2/N of the limit for Gaussian bases, and
+      // 1/N for the others.
+      const double allowed =
+          3.5 / std::sqrt(static_cast<double>(n * trials)) + (model.basis == Basis::gaussian ? 0.2 : 1) / n;
       for (const SweepCell& cell : sweep.run().cells) {
         verify(std::abs(cell.flip.mean - *cell.flip_limit) < allowed, "the flip rate is {}, and should be near {}",
                cell.flip.mean, *cell.flip_limit);
@@ -33,6 +35,13 @@ Benchmark flip_benchmark(std::string name, FlipModel model, int n, const std::ve
           {"flips", [job = FlipJob{model, n, dimensions}](
                         Device& device) { try_flip_engine(favourite(device.flip_engines, job), job); }},
           prepare};
+}
+
+// d/N = 1/parts, 2/parts, …
+std::vector<int> even_ratios(int n, int parts) {
+  std::vector<int> dimensions;
+  for (int k = 1; k < parts; ++k) dimensions.push_back(n * k / parts);
+  return dimensions;
 }
 
 Benchmark fit_benchmark(const std::shared_ptr<const Mdp>& track, Uint64 seed) {
@@ -84,6 +93,11 @@ std::vector<Benchmark> all_benchmarks(Uint64 seed) {
   return {flip_benchmark("lstsq-small", solved, 32, {10}),
           flip_benchmark("lstsq-paper", solved, 400, {120}),
           flip_benchmark("lstsq-large", solved, 2000, {600}),
+          flip_benchmark("grid-paper", solved, 420, even_ratios(420, 20)),
+          flip_benchmark("grid-large", solved, 2000, even_ratios(2000, 10)),
+          flip_benchmark("basis-rademacher", {.seed = seed, .basis = Basis::rademacher}, 400, {120}),
+          flip_benchmark("basis-uniform", {.seed = seed, .basis = Basis::uniform}, 400, {120}),
+          flip_benchmark("basis-sparse", {.seed = seed, .basis = Basis::sparse}, 400, {120}),
           flip_benchmark("sample-paper", sampled, 400, {120}),
           flip_benchmark("sample-large", sampled, 1'000'000, {300'000}),
           flip_benchmark("histogram", {.seed = seed, .ratio_bins = 100}, 400, {120, 320}),

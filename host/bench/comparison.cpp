@@ -35,9 +35,9 @@ void measure_entries(std::vector<BenchEntry>& entries, const Executor& host, dou
   Progress silent;
   std::vector<std::optional<Stopwatch>> watches(entries.size());
   std::map<std::pair<std::string, Ceiling>, double> ceilings;
-  const auto time_round = [&](std::size_t k) {
+  const auto time_round = [&](std::size_t k, int round) {
     BenchEntry& entry = entries[k];
-    if (!entry.problem.empty()) return;
+    if (!entry.problem.empty() || (watches[k] && round > watches[k]->rounds())) return;
     const Executor executor{*entry.device.device, host.threads, silent};
     try {
       if (!watches[k]) {
@@ -57,14 +57,14 @@ void measure_entries(std::vector<BenchEntry>& entries, const Executor& host, dou
   // The workloads take turns, so that a spell of noise widens every spread and moves no median.
   for (int round = 0; round <= timed_rounds; ++round) {
     for (std::size_t k = 0; k < entries.size(); ++k) {
-      time_round(k);
+      time_round(k, round);
       host.progress.advance(1);
     }
   }
   // A slowdown must show twice.
   for (int round = 0; round < timed_rounds; ++round) {
     for (std::size_t k = 0; k < entries.size(); ++k) {
-      if (entries[k].slower()) time_round(k);
+      if (entries[k].slower()) time_round(k, round + 1);
     }
   }
 }

@@ -26,22 +26,22 @@ Stopwatch::Stopwatch(const Benchmark& benchmark, const Executor& executor, doubl
   // A GPU takes about as long over thousands of pieces as over one, so work grows there until the rate levels off.
   const bool on_gpu = executor.device.info().is_gpu;
   const Int64 step = on_gpu ? 1 : executor.threads;
-  Int64 pieces = on_gpu && benchmark.per_piece > 1 ? 4096 : step;
+  Int64 pieces = on_gpu && benchmark.per_piece > 1 ? 32768 : step;
   double seconds = 0;
   for (double before = 0;; pieces *= 4) {
     prepare(pieces);
     seconds = seconds_of(round_);
-    if (on_gpu) seconds = std::min(seconds, seconds_of(round_));  // the first may load a library
-    const bool still_gains = on_gpu && (before == 0 || seconds < 3 * before) && seconds < 1;
+    const bool still_gains = on_gpu && (before == 0 || seconds < 3 * before) && seconds < 2 * round_seconds;
     if ((seconds > round_seconds / 8 && !still_gains) || pieces > 100'000'000) break;
     before = seconds;
   }
   const double growth = std::clamp(round_seconds / seconds, 1.0, 8.0);
   prepare(round_up<Int64>(std::llround(static_cast<double>(pieces) * growth), step));
+  rounds_ = std::clamp(static_cast<int>(1.5 * timed_rounds * round_seconds / seconds), fewest_rounds, timed_rounds);
 }
 
 void Stopwatch::time_round() {
-  if (rates_.size() == timed_rounds) rates_.erase(rates_.begin());
+  if (std::ssize(rates_) == rounds_) rates_.erase(rates_.begin());
   rates_.push_back(units_ / seconds_of(round_));
 }
 

@@ -6,6 +6,7 @@
 namespace qflip {
 
 inline constexpr int timed_rounds = 7;
+inline constexpr int fewest_rounds = 3;  // for work whose shortest round is long
 
 // Units a second.
 struct Rates {
@@ -19,12 +20,14 @@ class Stopwatch {
   // Checks the answer, then warms up on ever more work until a round takes about `round_seconds`.
   Stopwatch(const Benchmark& benchmark, const Executor& executor, double round_seconds);
 
+  [[nodiscard]] int rounds() const { return rounds_; }
   void time_round();
   [[nodiscard]] Rates rates() const;  // of the latest rounds
 
  private:
   std::function<void()> round_;
   double units_ = 0;
+  int rounds_;
   std::vector<double> rates_;
 };
 

@@ -20,6 +20,11 @@ std::vector<ChosenDevice> bench_devices(const Options& options, Run& run) {
       std::cerr << fmt::format("qflip: cuda:{} is left out: {}\n", index, error.what());
     }
   }
+  for (const ChosenDevice& chosen : devices) {
+    if (!options.given("engine")) break;
+    const std::string name = lowercase(options.text("engine"));
+    if (std::ranges::count(engine_names(*chosen.device), name) > 0) force_engine(*chosen.device, name);
+  }
   return devices;
 }
 
@@ -39,6 +44,7 @@ ExitStatus execute_bench(const Options& options, Run& run) {
   run.open_folder({"results.csv"}, {"bench"});
 
   measure_entries(entries, run.executor(), seconds);
+  for (const ChosenDevice& chosen : devices) run.device().device->history.used.merge(chosen.device->history.used);
   const std::vector<Row> rows = bench_rows(entries);
   const std::vector<Row> summary = bench_summary(entries);
   run.write_table("results.csv", tabulate(rows, std::identity{}));
@@ -66,7 +72,8 @@ Command bench_command() {
           "Time each kind of work on the CPU and on every GPU",
           "qflip bench --baseline runs/last-night",
           {{"workloads", "NAME",
-            "lstsq-small, lstsq-paper, lstsq-large, sample-paper, sample-large, histogram, fits, tabular, sparse, "
+            "lstsq-small, lstsq-paper, lstsq-large, grid-paper, grid-large, basis-rademacher, basis-uniform, "
+            "basis-sparse, sample-paper, sample-large, histogram, fits, tabular, sparse, "
             "dense, lstd (default: all)"},
            {"baseline", "DIR", "Exit with status 1 if anything is slower than in this earlier run, beyond the noise"},
            {"seconds", "S", "About how long to take", "55"}},

@@ -14,6 +14,8 @@ ExitStatus execute_landscape(const Options& options, Run& run) {
   require_few_features(count_features(mdp, spec, Domain::pairs));
   const ErrorSurface surface(mdp, make_features(mdp, spec, Domain::pairs, options.seed()), options.seed());
   const bool pictures = surface.size() <= 2 && !options.flag("no-plots");
+  const double cost = descent_cost(surface.job());
+  run.expect({cost * static_cast<double>(starts), cost, /*gpu_slowdown=*/10});
   run.open_folder({"results.csv", "surface.csv"}, {"surface"});
 
   const Landscape landscape = find_minima(surface, starts, run.executor());

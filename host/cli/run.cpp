@@ -82,6 +82,12 @@ Executor Run::executor() {
   return {chosen, threads_, progress_, ranks_, saves_ ? &checkpoint_ : nullptr};
 }
 
+void Run::expect(JobSize size) {
+  if (options_.text("device") != "auto" || options_.given("engine")) return;
+  size.cost /= ranks_.count();
+  if (const auto reason = reason_for_cpu(size, threads_)) use_cpu(*reason);
+}
+
 void Run::use_cpu(const std::string& reason) {
   const std::string& request = options_.text("device");
   if (request != "auto" && request != "cpu") throw InputError("--device: expected auto or cpu, since {}", reason);

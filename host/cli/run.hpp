@@ -5,6 +5,7 @@
 
 #include "host/cli/options.hpp"
 #include "host/devices/devices.hpp"
+#include "host/devices/job_size.hpp"
 #include "host/report/gnuplot.hpp"
 #include "host/report/table.hpp"
 #include "host/runs/forecast.hpp"
@@ -29,6 +30,8 @@ class Run {
 
   // Opens the device on first use, so that bad settings are refused without waiting for a GPU.
   const ChosenDevice& device();
+  // Before that, this lets --device auto leave the GPU closed for a job that would end sooner on the CPU.
+  void expect(JobSize size);
   // For a command that has no GPU code. Refuses a request for one.
   void use_cpu(const std::string& reason);
   Executor executor();

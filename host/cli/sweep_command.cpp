@@ -104,6 +104,7 @@ ExitStatus execute_sweep(const Options& options, Run& run) {
   const SweepSettings settings = read_sweep_settings(options, run);
   const bool has_bins = settings.model.ratio_bins > 0;
   const std::vector<Plot> plots = sweep_plots(settings);
+  run.expect(sweep_size(settings));
   const Sweep sweep(settings, run.executor());
   if (options.flag("dry-run")) return describe_sweep(sweep, settings, run);
   std::set<std::string> files = {"results.csv"};
@@ -120,9 +121,7 @@ ExitStatus execute_sweep(const Options& options, Run& run) {
   if (settings.model.discrete()) shown.insert(shown.end(), {"tied_mean", "rank_deficient"});
   if (settings.target_se) shown.emplace_back("trials");
   run.print(format_summary(cell_table(result), shown));
-  const Int64 capped = std::ranges::count_if(result.cells, [&](const SweepCell& cell) {
-    return settings.target_se && !(cell.flip.se.value_or(INFINITY) < *settings.target_se);
-  });
+  const Int64 capped = std::ranges::count_if(result.cells, &SweepCell::short_of_target);
   if (capped > 0) {
     run.print(fmt::format("{} of {} cells reached --trials before --target-se; --resume with more goes on.\n", capped,
                           result.cells.size()));

@@ -1,6 +1,7 @@
 #include "host/doctor/flip_checks.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "host/doctor/flip_reference.hpp"
@@ -93,7 +94,7 @@ FlipJob stand_in(const FlipEngineType& type, const FlipJob& job) {
       if (moved) kept = small;
     }
   }
-  if (job.given_q && kept.n != job.n) kept.given_q = tied_q(kept.n);
+  if (job.given_q) kept.given_q = tied_q(kept.n);
   return kept;
 }
 
@@ -110,12 +111,13 @@ double verify_flips(const FlipEngineType& type, const FlipJob& job, Int64 first_
     std::vector<double> q = reference_q(job, trial);
     verify(std::ranges::is_sorted(record.q) && !solves ? std::ranges::is_permutation(record.q, q) : record.q == q,
            "N = {}, trial {}: q differs", job.n, trial);
-    verify(!solves || record.basis == reference_basis(job, trial), "N = {}, trial {}: the basis differs", job.n, trial);
+    const std::vector<float> basis = solves ? reference_basis(job, trial) : std::vector<float>();
+    verify(record.basis.empty() || record.basis == basis, "N = {}, trial {}: the basis differs", job.n, trial);
     for (std::size_t cell = 0; cell < job.dimensions.size(); ++cell) {
       const int d = job.dimensions[cell];
       const std::string where = fmt::format("N = {}, d = {}, trial {}", job.n, d, trial);
       const ReferenceFit reference =
-          solves ? reference_projection(record.basis, d, record.q) : reference_sample(job, trial, d, record.q);
+          solves ? reference_projection(basis, d, record.q) : reference_sample(job, trial, d, record.q);
       const double error = fit_error(record.fits[cell], reference.fit, record.q);
       verify(error <= (job.model.discrete() ? 1e-11 : 1e-8), "{}: the fit is off by {:.2g}", where, error);
       verify((record.outcomes[cell].rank_deficient != 0) == reference.rank_deficient, "{}: the rank is wrong", where);
@@ -137,33 +139,58 @@ double verify_flips(Device& device, const FlipJob& job, Int64 first_trial, int t
   return worst;
 }
 
+std::vector<FlipCase> flip_cases(bool thorough) {
+  using Sizes = std::vector<std::pair<int, std::vector<int>>>;
+  std::vector<FlipCase> cases;
+  const auto add = [&](const char* name, FlipModel model, const std::vector<Sizes>& lists) {
+    model.seed = 0x9E3779B97F4A7C15U;
+    cases.push_back({name});
+    for (const Sizes& sizes : lists) {
+      for (const auto& [n, dimensions] : sizes)
+        cases.back().jobs.push_back({model, n, dimensions, model.q_source == QSource::given ? tied_q(n) : nullptr});
+    }
+  };
+  const Sizes small = {{2, {1, 2}}, {10, {1, 3, 9, 10}}, {66, {1, 31, 65, 66}}};
+  const Sizes longer = {{290, {7}}, {1026, {2, 6}}};
+  const Sizes large = thorough ? Sizes{{400, {120, 320}}, {258, {257, 258}}, {8300, {3}}} : Sizes{};
+  add("lstsq, Gaussian bases", {.actions = 2}, {small, longer, large});
+  add("lstsq, uniform bases", {.basis = Basis::uniform, .q_source = QSource::normal}, {small, {{150, {30, 75}}}});
+  add("lstsq, Rademacher bases", {.basis = Basis::rademacher, .ratio_bins = 4, .actions = 2}, {small, longer, large});
+  add("lstsq, sparse bases", {.basis = Basis::sparse, .q_source = QSource::given, .ratio_bins = 2}, {small, longer});
+  add("lstsq, intercept", {.intercept = true, .q_source = QSource::given, .actions = 2, .maximises = true},
+      {small, longer});
+  add("sample", {.method = Method::sample, .q_source = QSource::exponential, .ratio_bins = 5}, {small, longer, large});
+  add("sample, tied values", {.method = Method::sample, .q_source = QSource::given, .actions = 2},
+      {small, longer, large});
+
+  // On both sides of each size at which an engine, or its instance, changes.
+  Sizes lengths;
+  for (const int n : {32, 48, 64, 128, 256, 512, 1024}) lengths.insert(lengths.end(), {{n, {3}}, {n + 1, {3}}});
+  Sizes widths = {{2048, {5}}, {2049, {5}}, {4097, {16, 17}}};
+  for (const int d : {24, 32, 63, 64, 128}) widths.insert(widths.end(), {{d + 19, {d}}, {d + 19, {d + 1}}});
+  std::vector<int> many(34);
+  std::iota(many.begin(), many.end(), 1);
+  add("sample, boundaries", {.method = Method::sample}, {lengths, {{35, many}}});
+  add("lstsq, boundaries of N", {}, {lengths});
+  add("lstsq, boundaries of d", {}, {widths, {{171, {9, 16, 17, 40, 77, 110, 131}}}});
+  add("many bins", {.method = Method::sample, .ratio_bins = 4096}, {{{40, {9}}}});
+  cases.back().jobs.emplace_back(FlipJob(cases.back().jobs[0])).model.ratio_bins = 4097;
+  if (thorough) add("lstsq, wide bases", {}, {{{700, {100, 511}}, {700, {512}}, {1100, {1024}}}});
+  return cases;
+}
+
 std::vector<Check> flip_checks(bool thorough) {
   std::vector<Check> checks;
-  const auto add = [&](const char* name, FlipModel model, const std::vector<FlipJob>& sizes) {
-    model.seed = 0x9E3779B97F4A7C15U;
-    checks.push_back({name, [=](Device& device) {
-                        for (FlipJob job : sizes) {
-                          job.model = model;
-                          if (model.q_source == QSource::given) job.given_q = tied_q(job.n);
-                          verify_flips(device, job, 5, thorough && job.n < 100 ? 77 : 3);
+  for (const FlipCase& group : flip_cases(thorough)) {
+    checks.push_back({group.name, [=](Device& device) {
+                        for (const FlipJob& job : group.jobs) {
+                          const int trials = job.dimensions.back() > 500
+                                                 ? 1
+                                                 : (thorough && job.n < 100 && job.model.ratio_bins < 100 ? 77 : 3);
+                          verify_flips(device, job, 5, trials);
                         }
                       }});
-  };
-  const auto size = [](int n, std::vector<int> dimensions) {
-    return FlipJob{.n = n, .dimensions = std::move(dimensions)};
-  };
-  const std::vector<FlipJob> small = {size(2, {1, 2}), size(10, {1, 3, 9, 10}), size(66, {1, 31, 65, 66})};
-  std::vector<FlipJob> all = small;
-  all.push_back(size(290, {7}));
-  if (thorough) all.insert(all.end(), {size(400, {120, 320}), size(258, {257, 258}), size(8300, {3})});
-
-  add("lstsq, Gaussian bases", {.actions = 2}, all);
-  add("lstsq, uniform bases", {.basis = Basis::uniform, .q_source = QSource::normal}, small);
-  add("lstsq, Rademacher bases", {.basis = Basis::rademacher, .ratio_bins = 4, .actions = 2}, all);
-  add("lstsq, sparse bases", {.basis = Basis::sparse, .q_source = QSource::given, .ratio_bins = 2}, small);
-  add("lstsq, intercept", {.intercept = true, .q_source = QSource::given, .actions = 2}, small);
-  add("sample", {.method = Method::sample, .q_source = QSource::exponential, .ratio_bins = 5}, all);
-  add("sample, tied values", {.method = Method::sample, .q_source = QSource::given, .actions = 2}, all);
+  }
   return checks;
 }
 

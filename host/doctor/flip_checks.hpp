@@ -9,7 +9,13 @@ namespace qflip {
 double verify_flips(const FlipEngineType& type, const FlipJob& job, Int64 first_trial, int trials);
 double verify_flips(Device& device, const FlipJob& job, Int64 first_trial, int trials);
 
+struct FlipCase {
+  std::string name;
+  std::vector<FlipJob> jobs;
+};
+
 // `thorough` adds larger problems and more trials.
+std::vector<FlipCase> flip_cases(bool thorough);
 std::vector<Check> flip_checks(bool thorough);
 
 // The self-check. It takes milliseconds, and runs the kernels that this job will run.

@@ -25,14 +25,18 @@ std::vector<T> draw(const FlipJob& job, Purpose purpose, Int64 trial, Int64 coun
   return values;
 }
 
-double share_keeping_best(const std::vector<double>& q, const std::vector<double>& fit, int actions, double width) {
+double share_keeping_best(const std::vector<double>& q, const std::vector<double>& fit, const FlipModel& model,
+                          double width) {
+  const int actions = model.actions;
   double kept = 0;
   for (Int64 first = 0; first < std::ssize(q); first += actions) {
-    const auto is_best = [&](const std::vector<double>& values) {
+    const auto is_best = [&](const std::vector<double>& values, double within) {
       const Eigen::ArrayXd state = view(values).segment(first, actions);
-      return (state - state.minCoeff() <= width).eval();
+      const double best = model.maximises ? state.maxCoeff() : state.minCoeff();
+      return ((state - best).abs() <= within).eval();
     };
-    kept += static_cast<double>((is_best(fit) && is_best(q)).count()) / static_cast<double>(is_best(fit).count());
+    kept += static_cast<double>((is_best(fit, width) && is_best(q, 0)).count()) /
+            static_cast<double>(is_best(fit, width).count());
   }
   return kept * actions / static_cast<double>(q.size());
 }
@@ -94,18 +98,18 @@ ReferenceFit reference_sample(const FlipJob& job, Int64 trial, int d, const std:
 
 ReferenceMeasures reference_measures(const FlipModel& model, const std::vector<double>& q,
                                      const std::vector<double>& fit) {
-  const double width = model.discrete() ? discrete_tie_width * view(q).cwiseAbs().maxCoeff() : 0;
-  const auto order = [width](double a, double b) {
-    return static_cast<int>(a - b > width) - static_cast<int>(b - a > width);
+  const double width = model.discrete() ? discrete_tie_width * view(q).norm() : 0;
+  const auto order = [](double a, double b, double within) {
+    return static_cast<int>(a - b > within) - static_cast<int>(b - a > within);
   };
   const int bins = model.ratio_bins;
   ReferenceMeasures measures{.rel_sq_error = (view(fit) - view(q)).squaredNorm() / view(q).squaredNorm(),
-                             .best_kept = model.actions > 0 ? share_keeping_best(q, fit, model.actions, width) : 0,
+                             .best_kept = model.actions > 0 ? share_keeping_best(q, fit, model, width) : 0,
                              .bins = std::vector<BinOutcome>(bins)};
   for (std::size_t i = 0; i < q.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
-      const int before = order(q[i], q[j]);
-      const int after = order(fit[i], fit[j]);
+      const int before = order(q[i], q[j], 0);
+      const int after = order(fit[i], fit[j], width);
       const Uint64 flipped = before * after < 0 ? 1 : 0;
       measures.flips += flipped;
       measures.tied += before != 0 && after == 0 ? 1 : 0;

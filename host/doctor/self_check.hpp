@@ -29,7 +29,9 @@ const Type& choose_engine(const Executor& executor, const std::string& kind, con
     return device.history.problems[key] = problem;
   };
   const Type* chosen = &favourite(engines, job);
-  if (!problem_with(*chosen).empty()) chosen = &engines.back();
+  // A fast engine may need more memory, which matters only where a single trial all but fills a card.
+  const bool fits = !device.info().is_gpu || chosen->plan(job, 1).bytes <= usable_memory(executor);
+  if (!fits || !problem_with(*chosen).empty()) chosen = &engines.back();
   if (const std::string& problem = problem_with(*chosen); !problem.empty()) {
     throw std::runtime_error(
         fmt::format("{} failed its self-check, so nothing was run ({}). Run `qflip doctor`, or use --device cpu",

@@ -18,7 +18,7 @@ struct DescentWork final : Workload {
   Descents all;
 
   DescentWork(const LandscapeEngineType& engine, const LandscapeJob& asked, Int64 starts) : type(engine), job(asked) {
-    tasks = {{starts, 1000.0 * job.pairs * (job.columns + 8), type.plan(job, starts)}};
+    tasks = {{starts, descent_cost(job), type.plan(job, starts)}};
     all.errors.resize(starts);
     all.weights.resize(starts * job.columns);
   }

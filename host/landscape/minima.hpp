@@ -25,4 +25,7 @@ struct Landscape {
 
 Landscape find_minima(const ErrorSurface& surface, Int64 starts, const Executor& executor);
 
+// Roughly nanoseconds on one core.
+inline double descent_cost(const LandscapeJob& job) { return 1000.0 * job.pairs * (job.columns + 8); }
+
 }  // namespace qflip

@@ -8,7 +8,8 @@
 namespace qflip {
 namespace {
 
-void add_results(const FlipJob& job, const std::vector<CellProgress>& cells, SweepResult& result) {
+void add_results(const FlipJob& job, const std::vector<CellProgress>& cells, std::optional<double> target_se,
+                 SweepResult& result) {
   const FlipModel& model = job.model;
   const double per_pair = share_of_one_pair(job.n);
   for (std::size_t cell = 0; cell < cells.size(); ++cell) {
@@ -28,7 +29,8 @@ void add_results(const FlipJob& job, const std::vector<CellProgress>& cells, Swe
                             .rel_sq_error = shares(tally.sq_error),
                             .rel_rmse = shares(tally.root_error),
                             .best_kept = model.actions > 0 ? std::optional(shares(tally.best_kept)) : std::nullopt,
-                            .rank_deficient = static_cast<Int64>(tally.rank_deficient.sum)});
+                            .rank_deficient = static_cast<Int64>(tally.rank_deficient.sum),
+                            .short_of_target = target_se && growth_to_target(job, d, cells[cell], *target_se) > 0});
     for (int bin = 0; bin < model.ratio_bins; ++bin, ++bin_tally) {
       const double low = static_cast<double>(bin) / model.ratio_bins;
       const double high = (bin + 1.0) / model.ratio_bins;
@@ -40,6 +42,15 @@ void add_results(const FlipJob& job, const std::vector<CellProgress>& cells, Swe
 }
 
 }  // namespace
+
+JobSize sweep_size(const SweepSettings& settings) {
+  JobSize size;
+  for (const FlipJob& job : make_jobs(settings)) {
+    size.cost += trial_cost(job) * static_cast<double>(settings.trials);
+    size.longest_unit = std::max(size.longest_unit, trial_cost(job));
+  }
+  return size;
+}
 
 Sweep::Sweep(const SweepSettings& settings, const Executor& executor)
     : executor_(executor), trials_(settings.trials), target_se_(settings.target_se), jobs_(make_jobs(settings)) {
@@ -58,7 +69,7 @@ SweepResult Sweep::run() const {
   SweepResult result{.model = jobs_.front().model};
   SweepWork work(executor_, jobs_, plans_, trials_, target_se_);
   carry_out(work, executor_, "sweep");
-  for (std::size_t job = 0; job < jobs_.size(); ++job) add_results(jobs_[job], work.cells(job), result);
+  for (std::size_t job = 0; job < jobs_.size(); ++job) add_results(jobs_[job], work.cells(job), target_se_, result);
   return result;
 }
 

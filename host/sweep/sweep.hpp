@@ -1,6 +1,7 @@
 // Order flips under random projection, over a grid of N and d.
 #pragma once
 
+#include "host/devices/job_size.hpp"
 #include "host/runs/forecast.hpp"
 #include "host/statistics.hpp"
 #include "host/sweep/settings.hpp"
@@ -29,6 +30,7 @@ struct SweepCell {
   Estimate rel_rmse;
   std::optional<Estimate> best_kept;
   Int64 rank_deficient;
+  bool short_of_target;  // it reached the cap on trials first
 
   [[nodiscard]] double ratio() const { return static_cast<double>(d) / n; }
 };
@@ -38,6 +40,9 @@ struct SweepResult {
   std::vector<SweepCell> cells;  // by N, then d
   std::vector<RatioBin> bins;    // by cell, then bin
 };
+
+// With a target for the standard error, this is the most that it could be.
+JobSize sweep_size(const SweepSettings& settings);
 
 class Sweep {
  public:

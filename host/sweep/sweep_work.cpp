@@ -12,6 +12,8 @@ namespace {
 // Fewer would judge a cell by a standard error that is itself too uncertain.
 constexpr Int64 first_round = 100;
 
+}  // namespace
+
 double trial_cost(const FlipJob& job) {
   const double n = job.n;
   const double counting = 4 * std::max(3.0, std::log2(n) - 5);
@@ -23,7 +25,15 @@ double trial_cost(const FlipJob& job) {
   return cost + n * widest + widest * widest * (n + widest / 2) / 120;
 }
 
-}  // namespace
+// The trials so far say nothing of an outcome that is rarer than one in all of them, such as a singular basis. One such
+// trial would add about 1/(√N·trials) to the standard error, so that must be below the target too.
+double growth_to_target(const FlipJob& job, int d, const CellProgress& cell, double target_se) {
+  const double se = estimate_mean(cell.tally.flips, cell.trials, share_of_one_pair(job.n)).se.value_or(INFINITY);
+  const bool never_flips = d == job.n && !job.model.discrete();
+  const double unseen = never_flips ? 0 : 1 / (std::sqrt(job.n) * static_cast<double>(cell.trials));
+  if (std::max(se, unseen) < target_se) return 0;
+  return std::max(square(se / target_se), unseen / target_se);
+}
 
 const FlipEngineType& choose_flip_engine(const Executor& executor, const FlipJob& job) {
   const FlipModel& model = job.model;
@@ -90,13 +100,13 @@ void SweepWork::plan_round() {
   for (Int64 task = 0; task < std::ssize(tasks); ++task) {
     auto& [round_end, cells] = progress_[task];
     if (tasks[task].units_done() < round_end) continue;
-    // The next round is as long as the cell nearest its target needs, since se ∝ 1/√trials.
+    // The next round is as long as the cell nearest its target needs.
     double growth = INFINITY;
-    for (CellProgress& cell : cells) {
-      if (cell.settled) continue;
-      const double se = estimate_mean(cell.tally.flips, cell.trials, share_of_one_pair(jobs_[task].n)).se.value();
-      cell.settled = se < target_se_.value();
-      if (!cell.settled) growth = std::min(growth, std::clamp(1.02 * square(se / *target_se_), 1.1, 8.0));
+    for (std::size_t k = 0; k < cells.size(); ++k) {
+      if (cells[k].settled) continue;
+      const double needed = growth_to_target(jobs_[task], jobs_[task].dimensions[k], cells[k], target_se_.value());
+      cells[k].settled = needed == 0;
+      if (needed > 0) growth = std::min(growth, std::clamp(1.02 * needed, 1.1, 8.0));
     }
     if (growth < INFINITY) round_end = std::llround(static_cast<double>(round_end) * growth);
   }

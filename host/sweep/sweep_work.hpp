@@ -9,6 +9,9 @@ namespace qflip {
 
 inline double share_of_one_pair(int n) { return 2 / (n * (n - 1.0)); }
 
+// Roughly nanoseconds on one core.
+double trial_cost(const FlipJob& job);
+
 const FlipEngineType& choose_flip_engine(const Executor& executor, const FlipJob& job);
 
 struct CellProgress {
@@ -19,6 +22,9 @@ struct CellProgress {
 
   void transfer(Archive& archive) { archive(trials, settled, tally, bins); }
 };
+
+// By about what factor the cell's trials must grow for its standard error to be below the target, or 0 if it is.
+double growth_to_target(const FlipJob& job, int d, const CellProgress& cell, double target_se);
 
 // With a target, trials go in rounds, and cells are judged between them. A round's length follows from the tallies
 // alone, and the cap can only cut it short, so neither the workers nor a later extension change where a cell stops.

@@ -2,8 +2,8 @@
 #include "kernels/backend_device.hpp"
 #include "kernels/cpu/cholesky.hpp"
 #include "kernels/cpu/elimination.hpp"
+#include "kernels/cpu/flip_engines.hpp"
 #include "kernels/cpu/host_memory.hpp"
-#include "kernels/cpu/lane_solver.hpp"
 #include "kernels/cpu/loop_team.hpp"
 #include "kernels/cpu/plain_learners.hpp"
 #include "kernels/cpu/products.hpp"
@@ -17,7 +17,7 @@ namespace {
 // Holds no state, so each thread can run engines of its own from one device.
 struct CpuBackend : HostMemory, SquareProduct {
   using Cholesky = PanelCholesky;
-  using SmallSolver = LaneSolver;
+  using Products = SimdProducts;
   using Sorter = NetworkSorter;
   using WeightedGram = TiledGram;
   using SquareSolver = Elimination;
@@ -26,7 +26,9 @@ struct CpuBackend : HostMemory, SquareProduct {
   static constexpr int most_samples = 64;
   static constexpr int trials_per_stable_slot = most_solves;
   static constexpr int walkers_per_trial = 1;
-  static constexpr int most_settings = 1;  // in a wave of learners
+  static constexpr int trials_side_by_side = double_lanes;
+  static constexpr int rank_set_fanout = 16;  // a whole node takes a few instructions
+  static constexpr int most_settings = 1;     // in a wave of learners
   static constexpr bool has_watchdog = false;
 
   static DeviceInfo info() { return {.is_gpu = false, .name = instruction_set, .libraries = {}}; }
@@ -51,11 +53,8 @@ struct CpuBackend : HostMemory, SquareProduct {
     for (int problem = 0; problem < grid.problems; ++problem) kernel(team, problem, nullptr);
   }
 
-  static constexpr auto count_pairs_in_lanes = cpu::count_pairs_in_lanes;
-  static constexpr auto multiply = cpu::multiply;
-  static constexpr auto multiply_transposed = cpu::multiply_transposed;
-
   void list_fast_engines(Device& device) {
+    device.flip_engines = {lanes_engine(*this), grid_engine(*this)};
     device.learn_engines.push_back(learn_engine(*this, "plain-learners", advance_plain_learners));
     device.learn_engines.back().suits = has_plain_learners;
   }

@@ -1,5 +1,7 @@
 #include "kernels/cpu/cholesky.hpp"
 
+#include "kernels/cpu/cell_tiles.hpp"
+
 namespace qflip::cpu {
 namespace {
 
@@ -44,39 +46,70 @@ QFLIP_FLATTEN void divide_block(Floats* block, const Floats* inverse_transposed)
   });
 }
 
-// Σ columns[k]·weights[k], for a multiple of four columns.
-QFLIP_SHARED Floats combine(const Floats* columns, const float* weights, int count) {
-  std::array<Floats, 4> sums{};
-  for (int k = 0; k < count; k += 4) {
-    unroll<4>([&](int i) { sums[i] = fused(columns[k + i], broadcast<Floats>(weights[k + i]), sums[i]); });
+// Σ columns[k]·weights[k] for each cell's weights, for a multiple of four columns.
+template <std::size_t Cells>
+QFLIP_SHARED std::array<Floats, Cells> combine(const Floats* columns, const std::array<float*, Cells>& weights,
+                                               int first, int count) {
+  constexpr int chains = Cells <= 2 ? 4 : 2;
+  std::array<std::array<Floats, chains>, Cells> sums{};
+  for (Int64 k = 0; k < count; k += chains) {
+    unroll<chains>([&](int i) {
+      const Floats column = columns[k + i];
+      unroll<Cells>(
+          [&](int c) { sums[c][i] = fused(column, broadcast<Floats>(weights[c][first + k + i]), sums[c][i]); });
+    });
   }
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  std::array<Floats, Cells> totals;
+  unroll<Cells>([&](int c) {
+    totals[c] = (sums[c][0] + sums[c][1]) + (chains == 4 ? sums[c][chains - 2] + sums[c][chains - 1] : Floats{});
+  });
+  return totals;
 }
 
-QFLIP_SHARED void store_product(float* target, const Floats* block, Floats vector) {
-  store(target, vector);
-  store(target, combine(block, target, float_lanes));
+// For each cell, panel p of Lᵀx, counting only the blocks below the diagonal.
+template <std::size_t Cells>
+QFLIP_SHARED std::array<Floats, Cells> overlaps_below(Triangle factor, int p, int panels,
+                                                      const std::array<float*, Cells>& x) {
+  constexpr int width = float_lanes / std::bit_ceil(Cells);
+  std::array<Floats, Cells> overlaps;
+  for (int first = 0; first < float_lanes; first += width) {
+    Square sums{};
+    for (int below = panels - 1; below > p; --below) {
+      const Floats* block = factor.block(below, p) + first;
+      unroll<Cells>([&](int c) {
+        const auto known = load<Floats>(x[c] + Int64{below} * float_lanes);
+        unroll<width>([&](int k) { sums[c * width + k] = fused(block[k], known, sums[c * width + k]); });
+      });
+    }
+    const auto totals = std::bit_cast<std::array<std::array<float, width>, float_lanes / width>>(sum_each(sums));
+    unroll<Cells>([&](int c) { store(reinterpret_cast<float*>(&overlaps[c]) + first, totals[c]); });
+  }
+  return overlaps;
 }
 
 // The factor of a leading block is the leading block of the factor, so any d up to the factored one will do.
-QFLIP_FLATTEN void substitute(Triangle factor, const Square* inverses, int d, const float* right_side, float* x) {
-  const int panels = divide_up(d, float_lanes);
-  const auto within = [d](int first, Floats vector) { return lane_numbers() + first < d ? vector : Floats{}; };
-  for (int p = 0; p < panels; ++p) {
-    const int first = p * float_lanes;
-    const Floats rest = load<Floats>(right_side + first) - combine(factor.panel(p), x, first);
-    store_product(x + first, inverses[p].data(), within(first, rest));
-  }
-  for (int p = panels - 1; p >= 0; --p) {
-    const int first = p * float_lanes;
-    Square overlaps{};
-    for (int below = panels - 1; below > p; --below) {
-      const Floats* block = factor.block(below, p);
-      const auto known = load<Floats>(x + Int64{below} * float_lanes);
-      unroll<float_lanes>([&](int c) { overlaps[c] = fused(block[c], known, overlaps[c]); });
-    }
-    store_product(x + first, factor.block(p, p), within(first, load<Floats>(x + first) - sum_each(overlaps)));
-  }
+template <std::size_t Cells>
+[[gnu::noinline]] QFLIP_FLATTEN void substitute(Triangle factor, const Square* inverses, const CellBatch& cells,
+                                                std::array<int, Cells> problems, Rows<float> right_side,
+                                                Rows<float> solution) {
+  std::array<float*, Cells> x;
+  std::array<int, Cells> d;
+  unroll<Cells>([&](int c) { std::tie(x[c], d[c]) = std::pair(solution[problems[c]], cells.columns_of(problems[c])); });
+  // x ← block·(from − less), where entries past a cell's d are zero.
+  const auto finish_panel = [&](int first, const Floats* block, Rows<float> from,
+                                const std::array<Floats, Cells>& less) {
+    const auto put = [&](int c, Floats values) {
+      store(x[c] + first, lane_numbers() + first < d[c] ? values : Floats{});
+    };
+    unroll<Cells>([&](int c) { put(c, load<Floats>(from[problems[c]] + first) - less[c]); });
+    const auto products = combine(block, x, first, float_lanes);
+    unroll<Cells>([&](int c) { put(c, products[c]); });
+  };
+  const int panels = divide_up(d.back(), float_lanes);
+  for (int p = 0; p < panels; ++p)
+    finish_panel(p * float_lanes, inverses[p].data(), right_side, combine(factor.panel(p), x, 0, p * float_lanes));
+  for (int p = panels - 1; p >= 0; --p)
+    finish_panel(p * float_lanes, factor.block(p, p), solution, overlaps_below(factor, p, panels, x));
 }
 
 }  // namespace
@@ -105,12 +138,10 @@ void PanelCholesky::factor(const BasisBatch& basis, float shift, int* failed) {
   }
 }
 
-void PanelCholesky::solve(const BasisBatch& basis, const FitStatus* status, Rows<float> right_side,
-                          Rows<float> solution) const {
-  for (int problem = 0; problem < basis.problems; ++problem) {
-    if (status[problem] != FitStatus::active) continue;
-    substitute({factors_[problem]}, inverses_[problem], basis.columns, right_side[problem], solution[problem]);
-  }
+void PanelCholesky::solve(const CellBatch& cells, Rows<float> right_side, Rows<float> solution) const {
+  for_each_tile(cells, [&](int trial, auto problems, int /*columns*/) {
+    substitute({factors_[trial]}, inverses_[trial], cells, problems, right_side, solution);
+  });
 }
 
 }  // namespace qflip::cpu

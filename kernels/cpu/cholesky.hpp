@@ -8,15 +8,17 @@ namespace qflip::cpu {
 
 class PanelCholesky {
  public:
+  static constexpr int column_padding = 1;
+
   template <class Backend>
-  PanelCholesky(Backend& /*backend*/, Memory<Backend>& memory, int /*rows*/, int columns, int capacity)
-      : panels_(divide_up(columns, float_lanes)),
+  PanelCholesky(Backend& /*backend*/, Memory<Backend>& memory, FactorShape shape)
+      : panels_(divide_up(shape.columns, float_lanes)),
         packed_(memory.template array<Floats>(Int64{panels_} * gram_depth)),
-        factors_(memory.template rows<Floats>(capacity, Triangle::size(panels_))),
-        inverses_(memory.template rows<Square>(capacity, panels_)) {}
+        factors_(memory.template rows<Floats>(shape.trials, Triangle::size(panels_))),
+        inverses_(memory.template rows<Square>(shape.trials, panels_)) {}
 
   void factor(const BasisBatch& basis, float shift, int* failed);
-  void solve(const BasisBatch& basis, const FitStatus* status, Rows<float> right_side, Rows<float> solution) const;
+  void solve(const CellBatch& cells, Rows<float> right_side, Rows<float> solution) const;
 
  private:
   int panels_;

@@ -47,8 +47,13 @@ struct RoundedRows {
   }
 };
 
-// Below this the extra step of refinement costs more than the rounding saves.
-constexpr int fewest_rounded_columns = 64;
+// The same sums in one instruction, which most processors with AVX-512 have.
+struct FusedRoundedRows : RoundedRows {
+  static Ints accumulate(Ints a, Ints b, Ints sum) {
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+  }
+};
 #endif
 
 template <class Encoding>
@@ -93,8 +98,12 @@ void accumulate_gram(const BasisBatch& basis, int problem, Floats* packed, Trian
 }  // namespace
 
 void gram_matrix(const BasisBatch& basis, int problem, Floats* packed, Triangle gram) {
+#ifdef __AVX512BW__
+  if (rounds_gram(basis.columns) && __builtin_cpu_supports("avx512vnni") != 0)
+    return accumulate_gram<FusedRoundedRows>(basis, problem, packed, gram);
+#endif
 #ifdef __SSE2__
-  if (basis.columns >= fewest_rounded_columns) return accumulate_gram<RoundedRows>(basis, problem, packed, gram);
+  if (rounds_gram(basis.columns)) return accumulate_gram<RoundedRows>(basis, problem, packed, gram);
 #endif
   accumulate_gram<ExactRows>(basis, problem, packed, gram);
 }

@@ -22,7 +22,6 @@ struct HostMemory {
   };
   using Block = std::unique_ptr<void, Free>;
 
-  static constexpr bool runs_on_host = true;
   static constexpr bool reads_host_memory = true;
 
   // Pages that are never touched cost nothing. Large arrays ask for huge pages, because sorts scatter over them.

@@ -1,13 +1,24 @@
-// Float32 matrix × float64 vector, summed in float64, for the active problems of a batch.
+// Float32 matrix × vectors in either precision. The served cells of a trial share one reading of its basis.
 #pragma once
 
 #include "kernels/parallel/basis_batch.hpp"
 
 namespace qflip::cpu {
 
-void multiply(const BasisBatch& basis, const FitStatus* status, Rows<double> weights, Rows<double> product);
+template <class Real>
+void multiply_cells(const CellBatch& cells, Rows<Real> weights, Rows<Real> product);
 
-// The residual's padding must be zero.
-void multiply_transposed(const BasisBatch& basis, const FitStatus* status, Rows<double> residual, Rows<float> gradient);
+template <class Real>
+void multiply_cells_transposed(const CellBatch& cells, Rows<Real> residual, Rows<float> gradient);
+
+struct SimdProducts {
+  static void multiply(auto& /*backend*/, const CellBatch& cells, auto weights, auto product) {
+    multiply_cells(cells, weights, product);
+  }
+
+  static void multiply_transposed(auto& /*backend*/, const CellBatch& cells, auto residual, Rows<float> gradient) {
+    multiply_cells_transposed(cells, residual, gradient);
+  }
+};
 
 }  // namespace qflip::cpu

@@ -7,6 +7,8 @@ namespace qflip::cpu {
 
 class NetworkSorter {
  public:
+  static constexpr bool counts_by_origin = false;
+
   template <class Backend>
   NetworkSorter(Backend& /*backend*/, Memory<Backend>& memory, int length, Int64 /*stride*/, int /*capacity*/,
                 bool gives_origin)

@@ -3,15 +3,19 @@
 #include "kernels/cuda/module.hpp"
 #include "kernels/cuda/sorter.cuh"
 #include "kernels/cuda/square_solver.cuh"
+#include "kernels/cuda/tuned/flip_engines.cuh"
 #include "kernels/cuda/weighted_gram.cuh"
-#include "kernels/parallel/team_primitives.hpp"
+#include "kernels/parallel/basis_products.hpp"
 
 namespace qflip::cuda {
 
-struct CudaBackend : TeamPrimitives<Context> {
-  using TeamPrimitives::TeamPrimitives;
+struct CudaBackend : Context {
+  using Context::Context;
   using Cholesky = LibraryCholesky;
-  using Sorter = CubSorter;
+  using Products = TeamProducts;
+  using FullSort = CubSorter;
+  using RadixSort = CubRadixSort;
+  using Sorter = MergingSorter<CudaBackend, FullSort>;
   using WeightedGram = LibraryGram;
   using SquareSolver = LibrarySquareSolver;
 
@@ -19,6 +23,8 @@ struct CudaBackend : TeamPrimitives<Context> {
   static constexpr int most_samples = 1 << 18;
   static constexpr int trials_per_stable_slot = 16;
   static constexpr int walkers_per_trial = warp_threads;
+  static constexpr int trials_side_by_side = 1;
+  static constexpr int rank_set_fanout = 4;
   static constexpr int most_settings = most_samples;  // in a wave of learners
   static constexpr bool has_watchdog = true;
 
@@ -44,7 +50,7 @@ struct CudaBackend : TeamPrimitives<Context> {
   [[nodiscard]] Int64 batch_budget() const { return smaller(free_memory() / 4 * 3, Int64{8} << 30); }
   [[nodiscard]] Int64 wave_budget() const { return batch_budget(); }
 
-  void list_fast_engines(Device& /*device*/) {}
+  void list_fast_engines(Device& device) { device.flip_engines = fast_flip_engines(*this); }
 };
 
 }  // namespace qflip::cuda

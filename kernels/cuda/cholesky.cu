@@ -43,7 +43,10 @@ void LibraryCholesky::factor(const BasisBatch& basis, float shift, int* failed) 
   const float one = 1;
   const float zero = 0;
   const int stride = basis.column_stride();
-  if (one_at_a_time() || basis.entries.stride > INT32_MAX) {
+  if (on_tensor_cores_) {
+    context_.zero(factors_.data, basis.problems * factors_.stride);  // the strips leave a corner unwritten
+    form_gram(context_, basis, columns_, {factors_, leading_}, true);
+  } else if (one_at_a_time() || basis.entries.stride > INT32_MAX) {
     context_.zero(factors_.data, basis.problems * factors_.stride);  // syrk leaves a triangle unwritten
     for (int p = 0; p < basis.problems; ++p) {
       check(cublasSsyrk_64(context_.blas(), lower, CUBLAS_OP_T, columns_, basis.rows, &one, basis.entries[p], stride,
@@ -72,9 +75,9 @@ void LibraryCholesky::factor(const BasisBatch& basis, float shift, int* failed) 
 }
 
 // The factor of a leading block is the leading block of the factor, so any d up to the factored one will do.
-void LibraryCholesky::solve(const BasisBatch& basis, const FitStatus* status, Rows<float> right_side,
-                            Rows<float> solution) {
-  copy_right_sides(context_, basis, status, right_side, solution, solution_pointers_);
+void LibraryCholesky::solve(const CellBatch& cells, Rows<float> right_side, Rows<float> solution) {
+  const BasisBatch& basis = cells.basis;
+  copy_right_sides(context_, basis, cells.status, right_side, solution, solution_pointers_);
   if (one_at_a_time()) {
     for (int p = 0; p < basis.problems; ++p) {
       for (const cublasOperation_t operation : {CUBLAS_OP_N, CUBLAS_OP_T}) {

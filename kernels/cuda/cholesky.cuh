@@ -8,20 +8,25 @@ namespace qflip::cuda {
 
 class LibraryCholesky {
  public:
+  static constexpr int column_padding = 1;
+
   template <class Backend>
-  LibraryCholesky(Backend& backend, Memory<Backend>& memory, int /*rows*/, int columns, int capacity)
+  LibraryCholesky(Backend& backend, Memory<Backend>& memory, FactorShape shape)
       : context_(backend),
-        columns_(columns),
-        leading_(round_up(columns, 4)),
+        on_tensor_cores_(shape.tensor_cores != TensorCores::unused),
+        columns_(shape.columns),
+        leading_(round_up(columns_, 4)),
         workspace_size_(query_workspace()),
-        factors_(memory.template rows<float>(capacity, Int64{leading_} * columns)),
-        factor_pointers_(memory.template array<float*>(capacity)),
-        solution_pointers_(memory.template array<float*>(capacity)),
+        factors_(memory.template rows<float>(shape.trials, Int64{leading_} * columns_)),
+        factor_pointers_(memory.template array<float*>(shape.trials)),
+        solution_pointers_(memory.template array<float*>(shape.trials)),
         workspace_(memory.template array<float>(workspace_size_)),
         solve_status_(memory.template array<int>(1)) {}
 
   void factor(const BasisBatch& basis, float shift, int* failed);
-  void solve(const BasisBatch& basis, const FitStatus* status, Rows<float> right_side, Rows<float> solution);
+
+  // For one cell.
+  void solve(const CellBatch& cells, Rows<float> right_side, Rows<float> solution);
 
  private:
   // From here one problem fills a GPU, and the unbatched syrk does half the work of a batched gemm.
@@ -29,6 +34,7 @@ class LibraryCholesky {
   int query_workspace();
 
   Context& context_;
+  bool on_tensor_cores_;  // for the Gram matrix
   int columns_;
   int leading_;
   int workspace_size_;

@@ -102,6 +102,32 @@ Context::Block Context::allocate(std::size_t bytes) {
   return Block(block);
 }
 
+void Context::multiply_matrices(const MatrixProduct& product) {
+  const auto operation = [](const Matrices& matrices) { return matrices.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
+  const auto& [trials, rows, columns, depth, scale, a, b, keep, c, on_tensor_cores] = product;
+  check(cublasGemmStridedBatchedEx(blas(), operation(a), operation(b), rows, columns, depth, &scale, a.entries.data,
+                                   CUDA_R_32F, a.leading, a.entries.stride, b.entries.data, CUDA_R_32F, b.leading,
+                                   b.entries.stride, &keep, c.entries.data, CUDA_R_32F, c.leading, c.entries.stride,
+                                   trials, on_tensor_cores ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
+                                   CUBLAS_GEMM_DEFAULT),
+        "multiplying matrices");
+}
+
+void Context::allow_shared_memory(const void* kernel, int bytes) {
+  if (bytes <= 48 << 10) return;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "asking for shared memory");
+}
+
+int Context::count_resident_blocks(const void* kernel, LaunchShape shape) const {
+  int processors = 0;
+  int blocks = 0;
+  allow_shared_memory(kernel, shape.shared_bytes);
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, index_), "reading the GPU's properties");
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, shape.threads, shape.shared_bytes),
+        "sizing a launch");
+  return processors * larger(blocks, 1);
+}
+
 unsigned Context::block_count(Grid grid) {
   const Int64 blocks = Int64{grid.problems} * grid.parts;
   if (blocks < 1 || blocks > INT32_MAX) fail("launching a kernel", std::to_string(blocks) + " blocks");

@@ -9,6 +9,8 @@
 #include <type_traits>
 
 #include "kernels/cuda/block_team.cuh"
+#include "kernels/cuda/tuned/gram.cuh"
+#include "kernels/cuda/tuned/warp.cuh"
 #include "kernels/device.hpp"
 #include "kernels/parallel/launch.hpp"
 
@@ -52,7 +54,6 @@ class Context {
  public:
   using Block = Owner<void*, cudaFree>;
 
-  static constexpr bool runs_on_host = false;
   static constexpr bool reads_host_memory = false;
 
   explicit Context(int index);
@@ -65,6 +66,11 @@ class Context {
   // Made on first use, since they take time and memory that sampling does not need.
   cublasHandle_t blas();
   cusolverDnHandle_t solver();
+
+  // So that the library's own memory is taken before a batch is fitted to what is left.
+  void start_blas() { blas(); }
+
+  void multiply_matrices(const MatrixProduct& product);
 
   static Block allocate(std::size_t bytes);
 
@@ -103,7 +109,22 @@ class Context {
     check(cudaGetLastError(), "launching a kernel");
   }
 
+  // How many blocks of a tuned kernel the GPU holds at once.
+  template <class Kernel>
+  int resident_blocks(Kernel* kernel, LaunchShape shape) {
+    return count_resident_blocks(reinterpret_cast<const void*>(kernel), shape);
+  }
+
+  template <class... Parameters>
+  void launch_kernel(void (*kernel)(Parameters...), LaunchShape shape, std::type_identity_t<Parameters>... arguments) {
+    allow_shared_memory(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
+    kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream()>>>(arguments...);
+    check(cudaGetLastError(), "launching a kernel");
+  }
+
  private:
+  static void allow_shared_memory(const void* kernel, int bytes);
+  [[nodiscard]] int count_resident_blocks(const void* kernel, LaunchShape shape) const;
   static int team_threads(int width) { return smaller(round_up(larger(width, 1), warp_threads), most_team_threads); }
   static unsigned block_count(Grid grid);
   void copy_and_wait(const void* source, std::size_t bytes, void* target, cudaMemcpyKind direction);

@@ -70,4 +70,12 @@ void CubSorter::sort(int problems, Rows<double> keys, Rows<double> sorted, Rows<
   }
 }
 
+CodedEntries CubRadixSort::sort(int count, const std::array<CodedEntries, 2>& buffers) {
+  cub::DoubleBuffer<Uint32> codes(buffers[0].codes, buffers[1].codes);
+  cub::DoubleBuffer<Uint32> origin(buffers[0].origin, buffers[1].origin);
+  check(cub::DeviceRadixSort::SortPairs(workspace_, workspace_bytes_, codes, origin, count, 0, 32, context_.stream()),
+        "sorting");
+  return {codes.Current(), origin.Current()};
+}
+
 }  // namespace qflip::cuda

@@ -1,10 +1,12 @@
-// Stable sorts by CUB: all of a batch in one call, or the whole GPU on each long array in turn.
+// Stable sorts by CUB.
 #pragma once
 
 #include "kernels/cuda/context.cuh"
+#include "kernels/cuda/tuned/code_sort.cuh"
 
 namespace qflip::cuda {
 
+// Of doubles: all of a batch in one call, or the whole GPU on each long array in turn.
 class CubSorter {
  public:
   template <class Backend>
@@ -30,6 +32,24 @@ class CubSorter {
   std::size_t workspace_bytes_;
   char* workspace_;
   Uint32* spare_origin_;
+};
+
+// Of 32-bit codes.
+class CubRadixSort {
+ public:
+  template <class Backend>
+  CubRadixSort(Backend& backend, Memory<Backend>& memory, Int64 most) : context_(backend) {
+    sort(static_cast<int>(most), {});  // with no workspace, this only finds its size
+    workspace_ = memory.template array<char>(static_cast<Int64>(workspace_bytes_));
+  }
+
+  // The entries start in the first buffer, and end in the one that is returned.
+  CodedEntries sort(int count, const std::array<CodedEntries, 2>& buffers);
+
+ private:
+  Context& context_;
+  std::size_t workspace_bytes_ = 0;
+  char* workspace_ = nullptr;
 };
 
 }  // namespace qflip::cuda

@@ -18,7 +18,7 @@ void count_all_pairs(Backend& backend, Comparison values) {
       Int64 flips = 0;
       Int64 unkept = 0;
       for (int i = 0; i < n; ++i) {
-        const bool ascending = q[j] - q[i] > width;
+        const bool ascending = q[j] > q[i];
         const double fall = fit[i] - fit[j];
         flips += ascending & (fall > width);
         unkept += ascending & (fall >= -width);
@@ -35,6 +35,13 @@ void count_all_pairs(Backend& backend, Comparison values) {
 // bins × smaller/larger. Its floor is a pair's bin, but equal values (0/0 too) belong to the last.
 QFLIP_SHARED double scaled_ratio(double low, double high, int bins) { return bins * low / high; }
 
+// Twice a pair's bin, and one more if it flips. `fall` is the first entry's fit less the second's.
+QFLIP_SHARED int bin_slot(double first_q, double second_q, double fall, double width, int bins) {
+  const double ratio = scaled_ratio(smaller(first_q, second_q), larger(first_q, second_q), bins);
+  const bool flipped = ((second_q > first_q ? fall : -fall) > width) & (second_q != first_q);
+  return static_cast<int>(2 * std::floor(smaller(ratio, bins - 1.0)) + (flipped ? 1.0 : 0.0));
+}
+
 // A bin is two counters, which hold the pairs that do not and do flip until the last step.
 template <class Backend>
 void bin_all_pairs(Backend& backend, Comparison values, int bins, Rows<BinOutcome> histogram) {
@@ -42,19 +49,12 @@ void bin_all_pairs(Backend& backend, Comparison values, int bins, Rows<BinOutcom
     const double* q = values.q[trial];
     const double* fit = values.fit[trial];
     const double width = values.tie_width[trial];
-    const double last_bin = bins - 1;
     BinOutcome* counts = histogram[trial];
     team.for_each(bins, [&](int bin) { counts[bin] = {}; });
     team.sync();
     for (int offset = 1; offset < values.n; ++offset) {
-      team.count_into(reinterpret_cast<Uint64*>(counts), values.n - offset, [=](int i) {
-        const int j = i + offset;
-        const double ratio = scaled_ratio(smaller(q[i], q[j]), larger(q[i], q[j]), bins);
-        const double rise = q[j] - q[i];
-        const double fall = fit[i] - fit[j];
-        const bool flipped = larger(smaller(rise, fall), -larger(rise, fall)) > width;
-        return static_cast<int>(2 * std::floor(smaller(ratio, last_bin)) + (flipped ? 1.0 : 0.0));
-      });
+      team.count_into(reinterpret_cast<Uint64*>(counts), values.n - offset,
+                      [=](int i) { return bin_slot(q[i], q[i + offset], fit[i] - fit[i + offset], width, bins); });
     }
     team.sync();
     team.for_each(bins, [&](int bin) { counts[bin].pairs += counts[bin].flips; });

@@ -56,9 +56,8 @@ class RankSet {
   Uint32* tree_;
 };
 
-// A CPU updates a whole node in a few instructions.
 template <class Backend>
-using RankSetOf = RankSet<Backend::runs_on_host ? 16 : 4>;
+using RankSetOf = RankSet<Backend::rank_set_fanout>;
 
 // For each entry, where its fit stands among all the fits.
 struct FitRanks {
@@ -98,18 +97,16 @@ template <class Set, class Included>
 QFLIP_SHARED WalkCounts walk_pairs(const Comparison& values, const FitRanks& ranks, int trial, Uint64* workspace,
                                    double sure_ratio, Included included) {
   const double* q = values.q[trial];
-  const double width = values.tie_width[trial];
   Set partners(workspace, values.n);
   WalkCounts counts;
   int paired = 0;
   int ordered = 0;
   for (int j = 0; j < values.n; ++j) {
     // Nearly all partners are taken here, at the cost of one mispredicted branch and no division.
-    for (const double clear = smaller(sure_ratio * q[j], q[j] - 2 * width); q[ordered] < clear;)
-      partners.insert(ranks.own[trial][ordered++]);
+    for (const double clear = sure_ratio * q[j]; q[ordered] < clear;) partners.insert(ranks.own[trial][ordered++]);
     paired = larger(paired, ordered);
     while (paired < j && included(q[paired], q[j])) ++paired;
-    while (ordered < paired && q[j] - q[ordered] > width) partners.insert(ranks.own[trial][ordered++]);
+    while (ordered < paired && q[ordered] < q[j]) partners.insert(ranks.own[trial][ordered++]);
     const Uint64 not_flipped = partners.count_below(ranks.first_above[trial][j]);
     counts.pairs += static_cast<Uint64>(paired);
     counts.flips += static_cast<Uint64>(ordered) - not_flipped;

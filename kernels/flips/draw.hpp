@@ -19,7 +19,7 @@ void fill_randomly(Backend& backend, TrialBatch batch, Purpose purpose, Int64 le
   backend.launch(grid, [=] QFLIP_KERNEL(auto& team, int trial, int part) {
     const Int64 first = Int64{part} * span_length;
     T* values = out[trial] + first * per_block;
-    const RandomStream stream(batch.seed, purpose, batch.first_trial + trial, batch.n);
+    const RandomStream stream(batch.seed, purpose, batch.number_of(trial), batch.n);
     const int count = static_cast<int>(smaller<Int64>(span_length, blocks - first));
     team.for_each_random(stream, first, count, [values, convert](Int64 block, const RandomBlock& bits) {
       const auto drawn = convert(bits);

@@ -1,8 +1,7 @@
 // Inner products of a batch of long vectors, summed span by span in a fixed order.
 #pragma once
 
-#include "kernels/flips/job.hpp"
-#include "kernels/parallel/launch.hpp"
+#include "kernels/flips/trials.hpp"
 
 namespace qflip {
 
@@ -24,5 +23,21 @@ void inner_products(Backend& backend, TrialBatch batch, Rows<double> a, Rows<dou
     if (team.leads()) products[trial] = sum;
   });
 }
+
+template <class Backend>
+struct Norms {
+  Backend& backend;
+  Rows<double> partials;
+  double* squared;
+
+  explicit Norms(const FlipSetup<Backend>& setup)
+      : backend(setup.backend),
+        partials(setup.memory.template rows<double>(setup.capacity, divide_up(setup.job.n, span_length))),
+        squared(setup.memory.template array<double>(setup.capacity)) {}
+
+  void measure(TrialBatch batch, Rows<double> vectors) {
+    inner_products(backend, batch, vectors, vectors, partials, squared);
+  }
+};
 
 }  // namespace qflip

@@ -28,8 +28,8 @@ struct FlipModel {
   [[nodiscard]] bool discrete() const { return basis == Basis::rademacher || basis == Basis::sparse; }
 };
 
-// For discrete bases, values closer than this share of the largest |q| are equal.
-inline constexpr double discrete_tie_width = 1e-9;
+// With discrete bases, fitted values closer than this share of ‖q‖ differ only by rounding, and so are equal.
+inline constexpr double discrete_tie_width = 4e-12;
 
 // All the cells of one N.
 struct FlipJob {
@@ -37,6 +37,8 @@ struct FlipJob {
   int n = 0;
   std::vector<int> dimensions;                         // ascending
   std::shared_ptr<const std::vector<double>> given_q;  // for QSource::given; its largest magnitude is near 1
+
+  [[nodiscard]] bool solves() const { return model.method == Method::lstsq; }
 };
 
 struct TrialOutcome {
@@ -102,7 +104,7 @@ struct FlipTallies {
 // One trial in full, for checking against a reference.
 struct TrialRecord {
   std::vector<double> q;
-  std::vector<float> basis;               // column-major, N × the largest d; empty for `sample`
+  std::vector<float> basis;               // column-major, N × the largest d; empty if the engine keeps none
   std::vector<std::vector<double>> fits;  // by cell
   std::vector<TrialOutcome> outcomes;     // by cell
   std::vector<BinOutcome> bins;           // by cell, then bin
@@ -122,6 +124,11 @@ struct TrialBatch {
   int n;
   Int64 first_trial;
   int trials;
+  const int* listed = nullptr;  // if the trials are not consecutive, how far each is from the first
+
+  [[nodiscard]] QFLIP_SHARED Int64 number_of(int trial) const {
+    return first_trial + (listed == nullptr ? trial : listed[trial]);
+  }
 };
 
 }  // namespace qflip

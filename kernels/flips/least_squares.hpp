@@ -1,158 +1,144 @@
-// `--method lstsq`: draws bases, factors each once, and projects q on its first d columns for any d.
+// Factors each basis once, and projects q on its first d columns for any d, a group of cells at a time.
 #pragma once
 
 #include <array>
-#include <optional>
-#include <utility>
 
-#include "kernels/flips/draw.hpp"
+#include "kernels/flips/conditioning.hpp"
+#include "kernels/flips/drawn_bases.hpp"
+#include "kernels/flips/inner_product.hpp"
 #include "kernels/flips/refine.hpp"
-#include "kernels/flips/stable_fit.hpp"
 
 namespace qflip {
 
-// How far float32 can be trusted with a job's bases. Eigenvalues of GᵀG are in units of a column's variance × N.
-class Conditioning {
- public:
-  explicit Conditioning(const FlipJob& job) : n_(job.n), discrete_(job.model.discrete()), unit_(job.n) {
-    const int widest = job.dimensions.back();
-    if (job.model.basis == Basis::sparse) unit_ = larger(1.0, job.model.density * n_);
-    noise_ = 1e-6 * larger(1.0, std::sqrt(widest) / 16);
-    if (job.model.basis == Basis::uniform) {
-      unit_ /= 12;
-      noise_ *= 4 * std::sqrt(widest);  // every entry of GᵀG is large, so every entry carries rounding
-    }
-    shifted_ = !comfortable(widest);
-  }
+struct Strategy {
+  int most_cells = 1;  // in a group
 
-  // Added to the diagonal where rounding could otherwise break the factorisation.
-  [[nodiscard]] float shift() const { return shifted_ ? static_cast<float>(noise_ * unit_) : 0.0F; }
+  // Where the bases are comfortable, this many corrections come first in float32, and the last is in float32 too.
+  bool mixes_precision = false;
+  int float_rounds = 0;
 
-  // The estimated distance to the projection is sharp only where M is close to GᵀG. Elsewhere, leave a margin.
-  [[nodiscard]] double tolerance(int d) const { return comfortable(d) ? 2e-9 : 1e-12; }
-
-  [[nodiscard]] double smallest_trusted_eigenvalue() const { return 50 * noise_ * unit_; }
-
- private:
-  // The smallest eigenvalue is near (1 − √(d/N))² (Marchenko–Pastur), unless d is within a few of N.
-  [[nodiscard]] bool comfortable(int d) const {
-    return !discrete_ && n_ - d >= 8 && square(1 - std::sqrt(static_cast<double>(d) / n_)) > 100 * noise_;
-  }
-
-  int n_;
-  bool discrete_;
-  double unit_;
-  double noise_;  // what float32 rounding does to an eigenvalue
-  bool shifted_ = false;
+  TensorCores tensor_cores = TensorCores::unused;
 };
 
-template <class Backend>
-class LeastSquares {
+template <class Backend, class Cholesky = typename Backend::Cholesky, class Products = typename Backend::Products>
+class LeastSquares final : public Fitter {
  public:
-  LeastSquares(Backend& backend, Memory<Backend>& memory, const FlipJob& job, int capacity)
-      : backend_(backend),
-        model_(job.model),
-        conditioning_(job),
-        basis_{memory.template rows<float>(capacity, BasisBatch::storage(job.n, job.dimensions.back())), job.n,
-               job.dimensions.back(), capacity},
-        cholesky_(backend, memory, job.n, basis_.columns, capacity),
-        factor_failed_(memory.template array<int>(capacity)),
-        stable_slots_(divide_up(capacity, Backend::trials_per_stable_slot)),
-        stable_workspaces_(memory.template rows<double>(stable_slots_, GramSchmidt::storage(job.n, basis_.columns))) {
-    const int padded_n = round_up(job.n, vector_padding);
-    const int padded_d = round_up(basis_.columns, vector_padding);
-    state_ = {.status = memory.template array<FitStatus>(capacity),
-              .sq_distance = memory.template array<double>(capacity),
-              .sq_fit = memory.template array<double>(capacity),
-              .counts = memory.template array<Uint64>(status_count),
-              .residual = memory.template rows<double>(capacity, padded_n),
-              .step = memory.template rows<double>(capacity, padded_n),
-              .gradient = memory.template rows<float>(capacity, padded_d),
-              .solved = memory.template rows<float>(capacity, padded_d),
-              .direction = memory.template rows<double>(capacity, padded_d)};
-    if (job.dimensions.size() > 1) first_gradient_ = memory.template rows<float>(capacity, padded_d);
-    if constexpr (Backend::runs_on_host) {
-      if (!model_.discrete() && Backend::SmallSolver::suits(job.n, basis_.columns))
-        small_solver_.emplace(memory, job.n, basis_.columns, capacity);
-    }
+  // A group's vectors take no more memory than its basis.
+  LeastSquares(const FlipSetup<Backend>& setup, Strategy strategy)
+      : backend_(setup.backend),
+        job_(setup.job),
+        strategy_(strategy),
+        group_size_(std::clamp(widest() / 8, 1, smaller(strategy.most_cells, cells()))),
+        conditioning_(job_),
+        bases_(setup, group_size_, Cholesky::column_padding),
+        cholesky_(backend_, setup.memory, {widest(), setup.capacity, group_size_, strategy.tensor_cores}),
+        norms_(setup),
+        factor_failed_(setup.memory.template array<int>(setup.capacity)) {
+    Memory<Backend>& memory = setup.memory;
+    const Int64 problems = Int64{setup.capacity} * group_size_;
+    const int padded_n = round_up(job_.n, vector_padding);
+    const int padded_d = round_up(widest(), vector_padding);
+    first_gradient_ = memory.template rows<float>(setup.capacity, padded_d);
+    state_ = Refinement{.progress = memory.template array<FitProgress>(problems),
+                        .counts = memory.template array<Uint64>(fit_status_count),
+                        .residual = memory.template rows<double>(problems, padded_n),
+                        .step = memory.template rows<double>(problems, padded_n),
+                        .gradient = memory.template rows<float>(problems, padded_d),
+                        .solved = memory.template rows<float>(problems, padded_d),
+                        .weights = memory.template rows<float>(problems, padded_d),
+                        .direction = memory.template rows<double>(problems, padded_d)};
   }
 
-  void prepare(TrialBatch batch) {
-    basis_.problems = batch.trials;
-    draw_basis(backend_, batch, model_, basis_);
-    knows_first_gradient_ = false;
-    if constexpr (Backend::runs_on_host) {
-      if (small_solver_) return small_solver_->factor(basis_);
-    }
-    cholesky_.factor(basis_, conditioning_.shift(), factor_failed_);
+  [[nodiscard]] int group_size() const override { return group_size_; }
+  std::vector<float> download_basis(int trial) override { return bases_.download(trial); }
+
+  // Every cell starts from the leading part of the same Gᵀq.
+  void prepare(TrialBatch batch, Rows<double> q) override {
+    const BasisBatch basis = bases_.draw(batch);
+    const CellBatch whole = bases_.cells({cells() - 1, 1});
+    norms_.measure(batch, q);
+    backend_.zero(whole.status, batch.trials);
+    const auto find_gradient = [&](auto residual) {
+      subtract_from_q(backend_, whole, q, /*from_zero=*/true, residual);
+      Products::multiply_transposed(backend_, whole, residual, first_gradient_);
+    };
+    mixes(widest()) ? find_gradient(state_.rough()) : find_gradient(state_.residual);
+    cholesky_.factor(basis, conditioning_.shift(), factor_failed_);
   }
 
-  void project(int d, Rows<double> q, const double* sq_norm, Rows<double> fit, TrialOutcome* outcomes) {
-    BasisBatch basis = basis_;
-    basis.columns = d;
-    if (project_quickly(basis, q, sq_norm, fit))
-      fit_stably(backend_, basis, state_.status, q, fit, stable_slots_, stable_workspaces_, outcomes);
-  }
-
-  [[nodiscard]] BasisBatch basis() const { return basis_; }
-
- private:
-  static constexpr int status_count = 3;
-
-  // Returns whether any trial needs the stable solver.
-  bool project_quickly(BasisBatch basis, Rows<double> q, const double* sq_norm, Rows<double> fit) {
-    if constexpr (Backend::runs_on_host) {
-      if (small_solver_) return small_solver_->project(basis, q, fit, state_.status);
-    }
-    const int d = basis.columns;
-    start_refinement(backend_, basis, state_, factor_failed_, q, fit);
-    // Every cell starts from the leading part of the same Gᵀq.
-    const bool shares_gradient = first_gradient_.data != nullptr;
-    if (shares_gradient && !std::exchange(knows_first_gradient_, true))
-      backend_.multiply_transposed(basis_, state_.status, state_.residual, first_gradient_);
-    if (model_.discrete()) probe_for_singularity(basis);
+  void project(TrialBatch /*batch*/, CellGroup group, Rows<double> q, Rows<double> fits,
+               Rows<TrialOutcome> outcomes) override {
+    const CellBatch cells = bases_.cells(group);
+    const int d = cells.basis.columns;
+    start_refinement(backend_, cells, state_, factor_failed_, q, fits);
+    if (job_.model.discrete()) probe_for_singularity(cells);
+    share_gradient(backend_, cells, first_gradient_, state_);
+    const bool has_direction = mixes(d) && strategy_.float_rounds > 0;
+    if (has_direction) refine_in_float(cells, q);
 
     // A step costs 1/d of a stable solve, so a wide basis may take many before that is the cheaper way.
     const int most_steps = smaller(12 + d / 4, 300);
-    std::array<Uint64, status_count> counts{};
+    std::array<Uint64, fit_status_count> counts{};
+    const auto any = [&](FitStatus status) { return counts[static_cast<int>(status)] > 0; };
     for (int steps = 0;; ++steps) {
-      Refinement now = state_;
-      if (steps == 0 && shares_gradient) {
-        now.gradient = first_gradient_;
-      } else {
-        backend_.multiply_transposed(basis, now.status, now.residual, now.gradient);
+      if (steps > 0 || !has_direction) {
+        cholesky_.solve(cells, state_.gradient, state_.solved);
+        backend_.zero(state_.counts, fit_status_count);
+        choose_direction(backend_, cells, state_, norms_.squared,
+                         {conditioning_.tolerance(d), mixes(d) && steps > 0, steps == most_steps});
+        backend_.download(state_.counts, fit_status_count, counts.data());
+        if (!any(FitStatus::active)) break;
       }
-      cholesky_.solve(basis, now.status, now.gradient, now.solved);
-      backend_.zero(now.counts, status_count);
-      choose_direction(backend_, basis, now, sq_norm, conditioning_.tolerance(d), steps == most_steps);
-      backend_.download(now.counts, status_count, counts.data());
-      if (counts[static_cast<int>(FitStatus::active)] == 0) break;
-      backend_.multiply(basis, now.status, now.direction, now.step);
-      advance_fit(backend_, basis, now, q, fit);
+      Products::multiply(backend_, cells, state_.direction, state_.step);
+      advance_fit(backend_, cells, state_, q, fits);
+      Products::multiply_transposed(backend_, cells, state_.residual, state_.gradient);
     }
-    return counts[static_cast<int>(FitStatus::needs_stable_solver)] > 0;
+    if (any(FitStatus::finishing)) {
+      CellBatch finishing = cells;
+      finishing.served = FitStatus::finishing;
+      Products::multiply(backend_, finishing, state_.weights, state_.rough());
+      finish_fit(backend_, finishing, state_, fits);
+    }
+    if (any(FitStatus::needs_stable_solver)) bases_.fit_stably(group, q, fits, outcomes);
   }
 
-  void probe_for_singularity(BasisBatch basis) {
-    start_singularity_probe(backend_, basis, state_);
+ private:
+  [[nodiscard]] int widest() const { return job_.dimensions.back(); }
+  [[nodiscard]] int cells() const { return static_cast<int>(job_.dimensions.size()); }
+  [[nodiscard]] bool mixes(int d) const { return strategy_.mixes_precision && conditioning_.comfortable(d); }
+
+  // w ← w + M⁻¹Gᵀ(q − G·w). The result is the first direction in float64.
+  void refine_in_float(CellBatch cells, Rows<double> q) {
+    for (int round = 0; round <= strategy_.float_rounds; ++round) {
+      if (round > 0) {
+        Products::multiply(backend_, cells, state_.weights, state_.rough());
+        subtract_from_q(backend_, cells, q, /*from_zero=*/false, state_.rough());
+        Products::multiply_transposed(backend_, cells, state_.rough(), state_.gradient);
+      }
+      cholesky_.solve(cells, state_.gradient, state_.solved);
+      correct_weights(backend_, cells, state_, round == 0);
+    }
+  }
+
+  void probe_for_singularity(CellBatch cells) {
+    start_singularity_probe(backend_, cells, state_);
     for (int round = 0; round < 3; ++round) {
-      cholesky_.solve(basis, state_.status, state_.gradient, state_.solved);
-      continue_singularity_probe(backend_, basis, state_, conditioning_.smallest_trusted_eigenvalue());
+      cholesky_.solve(cells, state_.gradient, state_.solved);
+      continue_singularity_probe(backend_, cells, state_, conditioning_.smallest_trusted_eigenvalue());
     }
   }
 
   Backend& backend_;
-  FlipModel model_;
+  const FlipJob& job_;
+  Strategy strategy_;
+  int group_size_;
   Conditioning conditioning_;
-  BasisBatch basis_;
-  typename Backend::Cholesky cholesky_;
+  DrawnBases<Backend> bases_;
+  Cholesky cholesky_;
+  Norms<Backend> norms_;
   int* factor_failed_;
-  int stable_slots_;
-  Rows<double> stable_workspaces_;
-  Refinement state_{};
   Rows<float> first_gradient_;
-  bool knows_first_gradient_ = false;
-  std::optional<typename Backend::SmallSolver> small_solver_;
+  Refinement state_{};
 };
 
 }  // namespace qflip

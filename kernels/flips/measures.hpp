@@ -12,15 +12,17 @@ struct Comparison {
   int trials;
   Rows<double> q;
   Rows<double> fit;
-  const double* tie_width;  // differences up to this are ties
+  const double* tie_width;  // fitted values that differ by no more than this are tied
   TrialOutcome* outcomes;
 };
 
+QFLIP_SHARED double tie_width_for(double sq_norm) { return discrete_tie_width * std::sqrt(sq_norm); }
+
 template <class Backend>
-void set_tie_widths(Backend& backend, TrialBatch batch, Rows<double> q, double* tie_width) {
-  backend.launch({batch.trials, batch.n}, [=] QFLIP_KERNEL(auto& team, int trial, int) {
-    const double largest = team.max(batch.n, [&](int i) { return std::abs(q[trial][i]); });
-    if (team.leads()) tie_width[trial] = discrete_tie_width * largest;
+void set_tie_widths(Backend& backend, int trials, const double* sq_norm, double* tie_width) {
+  backend.launch(grid_of_spans(1, trials), [=] QFLIP_KERNEL(auto& team, int, int part) {
+    const Span span(part, trials);
+    team.for_each(span.length, [&](int i) { tie_width[span.first + i] = tie_width_for(sq_norm[span.first + i]); });
   });
 }
 
@@ -62,7 +64,7 @@ void measure_best_kept(Backend& backend, Comparison values, int actions, bool ma
       for (int action = 0; action < actions; ++action) {
         const bool chosen = sign * fit[entry(action)] - best_fit <= width;
         greedy += chosen;
-        right += chosen & (sign * q[entry(action)] - best <= width);
+        right += chosen & (sign * q[entry(action)] == best);
       }
       return static_cast<double>(right) / greedy;
     });

@@ -4,14 +4,14 @@
 #pragma once
 
 #include "kernels/flips/draw.hpp"
-#include "kernels/flips/inner_product.hpp"
+#include "kernels/flips/sorting_counter.hpp"
 
 namespace qflip {
 
 struct SampleGeometry {
   double* q_dot_z;
   double* z_dot_z;
-  std::array<double, 2>* weights;  // q̂ = weights[0]·q + weights[1]·z
+  std::array<double, 2>* weights;
 };
 
 // B and 1 − B, each to full precision.
@@ -23,18 +23,24 @@ QFLIP_SHARED std::array<double, 2> draw_beta(TrialBatch batch, int trial, int d)
   return {inside / (inside + outside), outside / (inside + outside)};
 }
 
+// q̂ = weights[0]·q + weights[1]·z
+QFLIP_SHARED std::array<double, 2> sample_weights(std::array<double, 2> beta, double sq_norm, double q_dot_z,
+                                                  double z_dot_z) {
+  const double along_q = q_dot_z / sq_norm;
+  const double sq_across = z_dot_z - along_q * q_dot_z;
+  // At N = 2, z can round onto the line of q, and leave no direction across it.
+  const double z_weight = sq_across > 0 ? std::sqrt(beta[0] * beta[1] * sq_norm / sq_across) : 0.0;
+  return {beta[0] - z_weight * along_q, z_weight};
+}
+
 template <class Backend>
 void draw_sample_weights(Backend& backend, TrialBatch batch, int d, const double* sq_norm, SampleGeometry geometry) {
   backend.launch(grid_of_spans(1, batch.trials), [=] QFLIP_KERNEL(auto& team, int, int part) {
     const Span span(part, batch.trials);
     team.for_each(span.length, [&](int i) {
       const int trial = span.first + i;
-      const auto [inside, outside] = draw_beta(batch, trial, d);
-      const double along_q = geometry.q_dot_z[trial] / sq_norm[trial];
-      const double sq_across = geometry.z_dot_z[trial] - along_q * geometry.q_dot_z[trial];
-      // At N = 2, z can round onto the line of q, and leave no direction across it.
-      const double z_weight = sq_across > 0 ? std::sqrt(inside * outside * sq_norm[trial] / sq_across) : 0.0;
-      geometry.weights[trial] = {inside - z_weight * along_q, z_weight};
+      geometry.weights[trial] =
+          sample_weights(draw_beta(batch, trial, d), sq_norm[trial], geometry.q_dot_z[trial], geometry.z_dot_z[trial]);
     });
   });
 }
@@ -50,28 +56,54 @@ void combine_sample(Backend& backend, TrialBatch batch, SampleGeometry geometry,
   });
 }
 
-template <class Backend>
-class Sampler {
+template <class Backend, class Sorter = typename Backend::Sorter>
+class SampledTrials final : public Trials {
  public:
-  Sampler(Backend& backend, Memory<Backend>& memory, int capacity)
-      : backend_(backend),
-        geometry_{memory.template array<double>(capacity), memory.template array<double>(capacity),
-                  memory.template array<std::array<double, 2>>(capacity)} {}
+  explicit SampledTrials(const FlipSetup<Backend>& setup, CountShortcut shortcut = nullptr)
+      : backend_(setup.backend),
+        job_(setup.job),
+        given_q_(setup.given_q()),
+        entries_(setup, /*has_vectors=*/true, shortcut),
+        geometry_{setup.memory.template array<double>(setup.capacity),
+                  setup.memory.template array<double>(setup.capacity),
+                  setup.memory.template array<std::array<double, 2>>(setup.capacity)} {}
 
-  // The first call for a batch must have `first_cell` set.
-  void project(TrialBatch batch, int d, bool first_cell, Rows<double> q, const double* sq_norm, Rows<double> partials,
-               Rows<double> fit) {
+  void prepare(TrialBatch batch) override {
+    draw_q(backend_, batch, job_.model.q_source, given_q_, sorts_q(batch.n) ? entries_.fit : entries_.q);
+    entries_.arrange(batch);
+  }
+
+  void measure(TrialBatch batch, CellGroup group, GroupResults results, std::span<TrialRecord> records) override {
+    const Rows<double> q = entries_.q;
+    const Rows<double> fit = entries_.fit;
     fill_randomly(backend_, batch, Purpose::sample_direction, batch.n, fit, GaussianEntries{});
-    if (first_cell) {
-      inner_products(backend_, batch, q, fit, partials, geometry_.q_dot_z);
-      inner_products(backend_, batch, fit, fit, partials, geometry_.z_dot_z);
+    if (group.first == 0) {
+      inner_products(backend_, batch, q, fit, entries_.norms.partials, geometry_.q_dot_z);
+      inner_products(backend_, batch, fit, fit, entries_.norms.partials, geometry_.z_dot_z);
     }
-    draw_sample_weights(backend_, batch, d, sq_norm, geometry_);
+    draw_sample_weights(backend_, batch, job_.dimensions[group.first], entries_.norms.squared, geometry_);
     combine_sample(backend_, batch, geometry_, q, fit);
+    for (int trial = 0; trial < std::ssize(records); ++trial) {
+      records[trial].q = download_in_original_order(q, trial);
+      records[trial].fits.push_back(download_in_original_order(fit, trial));
+    }
+    entries_.measure(batch, results.outcomes.data, results.histograms);
   }
 
  private:
+  // Without --actions no positions are kept, and a trial stays in ascending order of q.
+  std::vector<double> download_in_original_order(Rows<double> vector, int trial) {
+    std::vector<double> stored = to_host(backend_, vector[trial], job_.n);
+    if (entries_.position.data == nullptr) return stored;
+    std::vector<double> original;
+    for (const Uint32 place : to_host(backend_, entries_.position[trial], job_.n)) original.push_back(stored[place]);
+    return original;
+  }
+
   Backend& backend_;
+  const FlipJob& job_;
+  const double* given_q_;
+  OrderedEntries<Backend, Sorter> entries_;
   SampleGeometry geometry_;
 };
 

@@ -21,9 +21,9 @@ class GramSchmidt {
         pivot_(overlaps_ + columns + 1),
         matrix_{pivot_ + rows, columns + 1} {}
 
-  // Returns the rank.
   template <class Team>
-  QFLIP_KERNEL int project(Team& team, BasisBatch basis, int problem, const double* q, double* fit) const {
+  QFLIP_KERNEL void project(Team& team, BasisBatch basis, int problem, const double* q, double* fit,
+                            TrialOutcome& outcome) const {
     load(team, basis, problem, q);
     const double negligible = square(32 * 0x1p-52 * rows_);
     int left = columns_;
@@ -41,7 +41,9 @@ class GramSchmidt {
     }
     team.for_each(rows_, [&](int i) { fit[i] = q[i] - matrix_[i][0]; });
     team.sync();
-    return columns_ - left;
+    if (!team.leads()) return;
+    outcome.rank_deficient = left > 0;
+    outcome.stable_solves = 1;
   }
 
  private:
@@ -91,21 +93,20 @@ class GramSchmidt {
   Rows<double> matrix_;
 };
 
-// Refits the trials that ask for it. Each of `slots` teams has one workspace and takes every slots-th trial.
+// Refits the problems that ask for it. Each of `slots` teams has one workspace and takes every slots-th trial.
 template <class Backend>
-void fit_stably(Backend& backend, BasisBatch basis, const FitStatus* status, Rows<double> q, Rows<double> fit,
-                int slots, Rows<double> workspaces, TrialOutcome* outcomes) {
-  backend.launch({slots, basis.columns + 1}, [=] QFLIP_KERNEL(auto& team, int slot, int) {
-    const GramSchmidt solver(workspaces[slot], basis.rows, basis.columns);
-    for (int trial = slot; trial < basis.problems; trial += slots) {
-      if (status[trial] != FitStatus::needs_stable_solver) continue;
-      const int rank = solver.project(team, basis, trial, q[trial], fit[trial]);
-      if (team.leads()) {
-        outcomes[trial].rank_deficient = rank < basis.columns;
-        outcomes[trial].stable_solves = 1;
+void fit_stably(Backend& backend, CellBatch cells, Rows<double> q, Rows<double> fits, int slots,
+                Rows<double> workspaces, Rows<TrialOutcome> outcomes) {
+  for (int cell = 0; cell < cells.count; ++cell) {
+    backend.launch({slots, cells.basis.columns + 1}, [=] QFLIP_KERNEL(auto& team, int slot, int) {
+      const GramSchmidt solver(workspaces[slot], cells.basis.rows, cells.dimensions[cell]);
+      for (int trial = slot; trial < cells.basis.problems; trial += slots) {
+        const int problem = trial * cells.count + cell;
+        if (cells.status[problem] == FitStatus::needs_stable_solver)
+          solver.project(team, cells.basis, trial, q[trial], fits[problem], outcomes[cell][trial]);
       }
-    }
-  });
+    });
+  }
 }
 
 }  // namespace qflip

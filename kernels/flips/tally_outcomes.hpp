@@ -1,26 +1,33 @@
-// Adds a batch's outcomes to a cell's tallies, where they were computed.
+// Adds a batch's outcomes to its cells' tallies, where they were computed.
 #pragma once
 
-#include "kernels/flips/job.hpp"
-#include "kernels/parallel/launch.hpp"
+#include "kernels/flips/trials.hpp"
 
 namespace qflip {
 
+// Each of a cell's tallies takes a share of the trials.
 template <class Backend>
-void tally_outcomes(Backend& backend, int trials, const TrialOutcome* outcomes, CellTally* cell) {
-  backend.launch({.problems = 1, .width = trials, .parts = 7}, [=] QFLIP_KERNEL(auto& team, int, int column) {
+void tally_outcomes(Backend& backend, int trials, CellGroup group, Rows<TrialOutcome> all, Rows<CellTally> tallies) {
+  constexpr int columns = 7;
+  const int share = divide_up(trials, static_cast<int>(tallies.stride));
+  const Grid grid{.problems = group.count, .width = share, .parts = divide_up(trials, share) * columns};
+  backend.launch(grid, [=] QFLIP_KERNEL(auto& team, int cell, int part) {
+    const int first = part / columns * share;
+    const int count = smaller(share, trials - first);
+    const TrialOutcome* outcomes = all[cell] + first;
+    CellTally& sums = tallies[group.first + cell][part / columns];
     const auto add = [&](Moments& moments, Uint64 TrialOutcome::* field) {
-      tally(team, trials, moments, [&](int trial) { return outcomes[trial].*field; });
+      tally(team, count, moments, [&](int trial) { return outcomes[trial].*field; });
     };
-    switch (column) {
-      case 0: return add(cell->flips, &TrialOutcome::flips);
-      case 1: return add(cell->tied, &TrialOutcome::tied);
-      case 2: return add(cell->sq_error, &TrialOutcome::sq_error);
-      case 3: return add(cell->best_kept, &TrialOutcome::best_kept);
-      case 4: return add(cell->rank_deficient, &TrialOutcome::rank_deficient);
-      case 5: return add(cell->stable_solves, &TrialOutcome::stable_solves);
+    switch (part % columns) {
+      case 0: return add(sums.flips, &TrialOutcome::flips);
+      case 1: return add(sums.tied, &TrialOutcome::tied);
+      case 2: return add(sums.sq_error, &TrialOutcome::sq_error);
+      case 3: return add(sums.best_kept, &TrialOutcome::best_kept);
+      case 4: return add(sums.rank_deficient, &TrialOutcome::rank_deficient);
+      case 5: return add(sums.stable_solves, &TrialOutcome::stable_solves);
       default:
-        return tally(team, trials, cell->root_error, [&](int trial) {
+        return tally(team, count, sums.root_error, [&](int trial) {
           return to_share_units(std::sqrt(static_cast<double>(outcomes[trial].sq_error) * share_unit));
         });
     }
@@ -28,13 +35,15 @@ void tally_outcomes(Backend& backend, int trials, const TrialOutcome* outcomes, 
 }
 
 template <class Backend>
-void tally_bins(Backend& backend, int trials, int bins, Rows<BinOutcome> histogram, BinTally* tallies) {
-  backend.launch({bins, trials}, [=] QFLIP_KERNEL(auto& team, int bin, int) {
-    tally(team, trials, tallies[bin].pairs, [&](int trial) { return histogram[trial][bin].pairs; });
-    tally(team, trials, tallies[bin].flips, [&](int trial) { return histogram[trial][bin].flips; });
-    tally(team, trials, tallies[bin].unflipped,
-          [&](int trial) { return histogram[trial][bin].pairs - histogram[trial][bin].flips; });
-  });
+void tally_bins(Backend& backend, int trials, CellGroup group, Rows<BinOutcome> histograms, Rows<BinTally> tallies) {
+  backend.launch(
+      {group.count, trials, static_cast<int>(tallies.stride)}, [=] QFLIP_KERNEL(auto& team, int cell, int bin) {
+        BinTally& sums = tallies[group.first + cell][bin];
+        const auto counts = [&](int trial) { return histograms[trial * group.count + cell][bin]; };
+        tally(team, trials, sums.pairs, [&](int trial) { return counts(trial).pairs; });
+        tally(team, trials, sums.flips, [&](int trial) { return counts(trial).flips; });
+        tally(team, trials, sums.unflipped, [&](int trial) { return counts(trial).pairs - counts(trial).flips; });
+      });
 }
 
 }  // namespace qflip

@@ -33,12 +33,18 @@ void sort_tiles(Backend& backend, int problems, int length, Rows<Uint32> from, R
   });
 }
 
+// How many of the first `outputs` of a stable merge come from the left of two adjacent runs.
+QFLIP_SHARED int taken_from_left(const Uint32* left, int left_size, int right_size, int outputs) {
+  const Uint32* right = left + left_size;
+  return first_false(larger(0, outputs - right_size), smaller(outputs, left_size),
+                     [&](int taken) { return left[taken] <= right[outputs - taken - 1]; });
+}
+
 // Writes outputs [first, first + merged_per_thread) of the merge of two adjacent runs. A value taken from the right
 // run is out of order with everything still waiting in the left one.
 QFLIP_SHARED Uint64 merge_piece(const Uint32* left, int left_size, int right_size, int first, Uint32* merged) {
   const Uint32* right = left + left_size;
-  int i = first_false(larger(0, first - right_size), smaller(first, left_size),
-                      [&](int taken) { return left[taken] <= right[first - taken - 1]; });
+  int i = taken_from_left(left, left_size, right_size, first);
   int j = first - i;
   Uint64 inversions = 0;
   for (int k = first; k < smaller(first + merged_per_thread, left_size + right_size); ++k) {
@@ -70,15 +76,24 @@ void merge_runs(Backend& backend, int problems, int length, int run, Rows<Uint32
   });
 }
 
-// Adds #{i < j : values[i] > values[j]} to each problem's total. Destroys `values`.
 template <class Backend>
-void count_inversions_by_merging(Backend& backend, int problems, int length, Rows<Uint32> values, Rows<Uint32> scratch,
-                                 Rows<Uint64> totals) {
-  sort_tiles(backend, problems, length, values, scratch, totals);
-  for (int run = inversion_tile; run < length; run *= 2) {
-    std::swap(values, scratch);
-    merge_runs(backend, problems, length, run, values, scratch, totals);
+class TeamMerge {
+ public:
+  TeamMerge(Backend& backend, Memory<Backend>& /*memory*/, int length, int /*capacity*/)
+      : backend_(backend), length_(length) {}
+
+  // Adds #{i < j : values[i] > values[j]} to each problem's total. Destroys `values`.
+  void count(int problems, Rows<Uint32> values, Rows<Uint32> scratch, Rows<Uint64> totals) {
+    sort_tiles(backend_, problems, length_, values, scratch, totals);
+    for (int run = inversion_tile; run < length_; run *= 2) {
+      std::swap(values, scratch);
+      merge_runs(backend_, problems, length_, run, values, scratch, totals);
+    }
   }
-}
+
+ private:
+  Backend& backend_;
+  int length_;
+};
 
 }  // namespace qflip

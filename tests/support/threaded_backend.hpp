@@ -14,9 +14,10 @@
 #include "kernels/cpu/sorter.hpp"
 #include "kernels/cpu/square_product.hpp"
 #include "kernels/cpu/weighted_gram.hpp"
-#include "kernels/device.hpp"
+#include "kernels/flips/engines.hpp"
+#include "kernels/flips/merging_sorter.hpp"
+#include "kernels/parallel/basis_products.hpp"
 #include "kernels/parallel/strided_team.hpp"
-#include "kernels/parallel/team_primitives.hpp"
 
 namespace qflip::testing {
 
@@ -60,7 +61,6 @@ struct LoneThread : TeamThread {
 };
 
 struct ThreadLauncher : cpu::HostMemory {
-  static constexpr bool runs_on_host = false;
   static constexpr bool reads_host_memory = false;
 
   // Fresh GPU memory holds anything, so fill it with NaNs.
@@ -102,9 +102,10 @@ struct ThreadLauncher : cpu::HostMemory {
 };
 
 // The CPU's factorisation and sort stand in for cuSOLVER and CUB. All else is the code that a GPU runs.
-struct ThreadedBackend : TeamPrimitives<ThreadLauncher>, cpu::SquareProduct {
+struct ThreadedBackend : ThreadLauncher, cpu::SquareProduct {
   using Cholesky = cpu::PanelCholesky;
-  using Sorter = cpu::NetworkSorter;
+  using Products = TeamProducts;
+  using Sorter = MergingSorter<ThreadedBackend, cpu::NetworkSorter>;
   using WeightedGram = cpu::TiledGram;
   using SquareSolver = cpu::Elimination;
 
@@ -112,6 +113,8 @@ struct ThreadedBackend : TeamPrimitives<ThreadLauncher>, cpu::SquareProduct {
   static constexpr int most_samples = 5;
   static constexpr int trials_per_stable_slot = 1;
   static constexpr int walkers_per_trial = 3;
+  static constexpr int trials_side_by_side = 1;
+  static constexpr int rank_set_fanout = 4;
   static constexpr int most_settings = 5;
   static constexpr bool has_watchdog = true;
 
@@ -119,7 +122,17 @@ struct ThreadedBackend : TeamPrimitives<ThreadLauncher>, cpu::SquareProduct {
   static Int64 batch_budget() { return 1 << 24; }
   static Int64 wave_budget() { return batch_budget(); }
 
-  void list_fast_engines(Device& /*device*/) {}
+  void list_fast_engines(Device& device) {
+    const auto make = [](const FlipSetup<ThreadedBackend>& setup) {
+      return std::make_unique<SolvedTrials<ThreadedBackend>>(
+          setup, std::make_unique<LeastSquares<ThreadedBackend>>(setup, Strategy{3, true, 1}),
+          std::make_unique<SortingCounter<ThreadedBackend>>(setup));
+    };
+    const auto suits = [](const FlipJob& job) {
+      return job.solves() && job.dimensions.back() >= 16 && job.dimensions.size() > 1;
+    };
+    device.flip_engines.push_back(flip_engine(*this, {"grid", suits}, make));
+  }
 };
 
 }  // namespace qflip::testing

@@ -1,0 +1,58 @@
+// How a job's device and engine are chosen.
+#include "host/devices/job_size.hpp"
+#include "host/runs/run_folder.hpp"
+#include "host/sweep/sweep.hpp"
+#include "tests/support/program.hpp"
+
+namespace qflip::testing {
+namespace {
+
+TEST(Engines, AFastOneThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
+  FaultyDevice device;
+  device.claims_gpu = true;
+  device.spoiled_engine = "lanes";
+  int checks = 0;
+  device.spoil_record = [&](TrialRecord& record) { record.outcomes[0].flips += ++checks; };
+  device.spoil_tallies = [](auto&&...) { ADD_FAILURE() << "the faulty engine ran"; };
+  Progress silent;
+  const SweepSettings settings{.sizes = {10, 12, 90}, .dimensions = {3, 9}};
+  ::testing::internal::CaptureStderr();
+  const SweepResult result = Sweep(settings, {device, 1, silent}).run();
+  EXPECT_THAT(::testing::internal::GetCapturedStderr(), ::testing::HasSubstr("the lanes engine failed its self-check"));
+  EXPECT_EQ(checks, 1);
+  EXPECT_EQ(device.history.used, std::set<std::string>{"general"});
+  EXPECT_EQ(result.cells[0].flip.mean, Sweep(settings, cpu_executor()).run().cells[0].flip.mean);
+}
+
+TEST_F(Program, RecordsItsEnginesAndForcesOneByName) {
+  const std::string sweep = "sweep --n 30,200 --d 9,20 --trials 50 --device cpu --no-plots --overwrite --out a";
+  const auto engines = [&] { return Json::parse(read("a/run.json"))["engines"].dump(); };
+  ASSERT_EQ(run(sweep), 0) << read("stderr");
+  EXPECT_EQ(engines(), R"(["grid","lanes"])");
+  ASSERT_EQ(run(sweep + " --engine GRID"), 0) << read("stderr");
+  EXPECT_EQ(engines(), R"(["grid"])");
+  ASSERT_EQ(run(sweep + " --engine lanes"), 0) << read("stderr");
+  EXPECT_EQ(engines(), R"(["general","lanes"])");
+  expect_refusal(sweep + " --engine warp-sample", "this device has lanes, grid");
+}
+
+TEST(Devices, AutoTakesTheCpuOnlyForAJobThatEndsSoonerThere) {
+  const auto stays = [](Int64 trials, int threads) {
+    return reason_for_cpu(sweep_size({.sizes = {400}, .ratios = {0.3}, .trials = trials}), threads).has_value();
+  };
+  EXPECT_TRUE(stays(1000, 1));
+  EXPECT_TRUE(stays(20'000, 16));
+  EXPECT_FALSE(stays(20'000, 1));
+  EXPECT_FALSE(stays(1'000'000, 16));
+  // One trial cannot use many threads, and a few long learners cannot fill a GPU.
+  EXPECT_FALSE(reason_for_cpu(sweep_size({.sizes = {10'000}, .ratios = {0.5}, .trials = 1}), 64));
+  EXPECT_TRUE(reason_for_cpu({.cost = 64e9, .longest_unit = 1e9, .gpu_slowdown = 200}, 16));
+}
+
+TEST_F(Program, AutoSaysWhyItTookTheCpu) {
+  ASSERT_EQ(run("sweep --n 30 --d 9 --no-plots --out a"), 0);
+  EXPECT_THAT(read("stderr"), ::testing::HasSubstr("because a job this small ends before a GPU would have opened"));
+}
+
+}  // namespace
+}  // namespace qflip::testing
