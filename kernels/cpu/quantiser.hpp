@@ -5,19 +5,46 @@
 
 namespace qflip::cpu {
 
+QFLIP_FLATTEN inline std::pair<double, double> find_range(const double* keys, int length) {
+  double low = keys[0];
+  double high = keys[0];
+  constexpr int round = 4 * double_lanes;
+  if (length < round) {
+    for (int i = 0; i < length; ++i) std::tie(low, high) = std::pair(smaller(low, keys[i]), larger(high, keys[i]));
+    return {low, high};
+  }
+  std::array<Doubles, 4> lows;
+  lows.fill(broadcast<Doubles>(keys[0]));
+  std::array<Doubles, 4> highs = lows;
+  for (int i = 0; i < length; i += round) {
+    unroll<4>([&, first = keys + smaller(i, length - round)](Int64 k) {
+      const auto values = load<Doubles>(first + k * double_lanes);
+      lows[k] = lows[k] < values ? lows[k] : values;
+      highs[k] = highs[k] > values ? highs[k] : values;
+    });
+  }
+  unroll<3>([&](int k) {
+    lows[3] = lows[3] < lows[k] ? lows[3] : lows[k];
+    highs[3] = highs[3] > highs[k] ? highs[3] : highs[k];
+  });
+  unroll<double_lanes>([&](int lane) {
+    low = smaller<double>(low, lows[3][lane]);
+    high = larger<double>(high, highs[3][lane]);
+  });
+  return {low, high};
+}
+
 class Quantiser {
  public:
   // Levels are even in value or, `by_bits`, in the keys' bit patterns, which splits any range of magnitudes in a few
-  // steps.
-  Quantiser(const double* keys, int length, int levels, bool by_bits) : low_(keys[0]), high_(keys[0]) {
-    find_range(keys, length);
-    scale_ = (levels - 0.5) / (high_ - low_);
-    by_bits_ = by_bits || !(scale_ > 0 && scale_ < INFINITY);
-    shift_ = larger<int>(
-        0, std::bit_width(rank_of(high_) - rank_of(low_)) - std::bit_width(static_cast<Uint32>(levels)) + 1);
-  }
-
-  [[nodiscard]] bool all_equal() const { return low_ == high_; }
+  // steps. No key may lie outside the range.
+  Quantiser(std::pair<double, double> range, int levels, bool by_bits)
+      : low_(range.first),
+        high_(range.second),
+        scale_((levels - 0.5) / (high_ - low_)),
+        shift_(larger<int>(
+            0, std::bit_width(rank_of(high_) - rank_of(low_)) - std::bit_width(static_cast<Uint32>(levels)) + 1)),
+        by_bits_(by_bits || !(scale_ > 0 && scale_ < INFINITY)) {}
 
   // Calls visit(i, level of key i), in a loop that vectorises.
   template <class Visit>
@@ -36,33 +63,6 @@ class Quantiser {
   static Uint64 rank_of(double key) {
     const auto bits = std::bit_cast<Int64>(key + 0.0);
     return static_cast<Uint64>(bits ^ (bits >> 63 | INT64_MIN));
-  }
-
-  QFLIP_FLATTEN void find_range(const double* keys, int length) {
-    constexpr int round = 4 * double_lanes;
-    if (length < round) {
-      for (int i = 0; i < length; ++i)
-        std::tie(low_, high_) = std::pair(smaller(low_, keys[i]), larger(high_, keys[i]));
-      return;
-    }
-    std::array<Doubles, 4> lows;
-    lows.fill(broadcast<Doubles>(keys[0]));
-    std::array<Doubles, 4> highs = lows;
-    for (int i = 0; i < length; i += round) {
-      unroll<4>([&, first = keys + smaller(i, length - round)](Int64 k) {
-        const auto values = load<Doubles>(first + k * double_lanes);
-        lows[k] = lows[k] < values ? lows[k] : values;
-        highs[k] = highs[k] > values ? highs[k] : values;
-      });
-    }
-    unroll<3>([&](int k) {
-      lows[3] = lows[3] < lows[k] ? lows[3] : lows[k];
-      highs[3] = highs[3] > highs[k] ? highs[3] : highs[k];
-    });
-    unroll<double_lanes>([&](int lane) {
-      low_ = smaller<double>(low_, lows[3][lane]);
-      high_ = larger<double>(high_, highs[3][lane]);
-    });
   }
 
   double low_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/cpu/halving.hpp"
 #include "kernels/cpu/quantiser.hpp"
 #include "kernels/cpu/sorting_network.hpp"
 
@@ -13,6 +14,8 @@ namespace {
 
 constexpr int most_parts = 32;
 constexpr int most_inserted = 12;
+constexpr int part_length = 940;  // seldom more than the 1,024 that a network pads it to
+constexpr int most_halved = 1 << 16;
 
 using PartSizes = std::array<int, most_parts>;
 
@@ -97,6 +100,13 @@ void scatter(const T* from, const std::uint8_t* digits, int length, const PartSi
   for (; i < length; ++i) *next[digits[i]]++ = from[i];
 }
 
+// Bounds on some keys, and roughly their mean.
+struct KeyRange {
+  double low;
+  double mean;
+  double high;
+};
+
 // Either sorts or only counts. Every step moves entries between two arrays, and `stays` says that a sort must end in
 // the one where they are now.
 struct Ordering {
@@ -110,19 +120,26 @@ struct Ordering {
       order_by_insertion(here, length);
       return settle(here, spare, length, stays);
     }
-    const bool fits = length <= most_in_network;
-    const int levels = fits ? INT32_MAX / network_size(length) : std::min(most_parts, divide_up(length, 940));
-    const Quantiser quantiser(here.keys, length, levels, by_bits);
-    if (quantiser.all_equal()) {
+    const auto range = find_range(here.keys, length);
+    if (range.first == range.second) {
       ties += pairs_among(length);
       return settle(here, spare, length, stays);
     }
-    if (!fits) return split(quantiser, here, spare, length, stays);
-    order_by_network(quantiser, here, spare, length);
-    settle(spare, here, length, !stays);
+    if (halves_in_vectors && !by_bits && here.origin == nullptr && length > 2048 && length <= most_halved) {
+      double sum = 0;
+      for (Int64 k = 0; k < 64; ++k) sum += here.keys[k * length / 64];
+      return split_in_two(here, spare, length, stays, {range.first, sum / 64, range.second});
+    }
+    if (length <= most_in_network) return order_part(here, spare, length, stays, range, by_bits);
+    split(Quantiser(range, std::min(most_parts, divide_up(length, part_length)), by_bits), here, spare, length, stays);
   }
 
  private:
+  void order_part(Entries here, Entries spare, int length, bool stays, std::pair<double, double> range, bool by_bits) {
+    order_by_network(Quantiser(range, INT32_MAX / network_size(length), by_bits), here, spare, length);
+    settle(spare, here, length, !stays);
+  }
+
   void settle(Entries sorted, Entries other, int length, bool stays) const {
     if (counts || stays) return;
     std::copy_n(sorted.keys, length, other.keys);
@@ -149,6 +166,27 @@ struct Ordering {
     if (here.origin != nullptr) scatter(here.origin, digits, length, sizes, spare.origin);
     for (int digit = 0, first = 0; digit < most_parts; first += sizes[digit++])
       order(spare + first, here + first, sizes[digit], !stays, sizes[digit] > length / 8 * 7);
+  }
+
+  // The pivot would leave a whole number of parts on each side, if the keys were spread evenly about their mean.
+  void split_in_two(Entries here, Entries spare, int length, bool stays, KeyRange range) {
+    const int parts = divide_up(length, part_length);
+    const double pivot = range.mean - (parts % 2) * smaller(range.mean - range.low, range.high - range.mean) / parts;
+    const Halves halves =
+        counts ? halve<true>(here.keys, length, pivot, spare.keys) : halve<false>(here.keys, length, pivot, spare.keys);
+    inversions += halves.inversions;
+    const auto go_on = [&](Entries from, Entries other, int size, KeyRange part) {
+      const bool lopsided = size > length / 16 * 15;
+      if (size <= most_inserted || lopsided) return order(from, other, size, !stays, lopsided);
+      if (size <= 1024) return order_part(from, other, size, !stays, {part.low, part.high}, false);
+      split_in_two(from, other, size, !stays, part);
+    };
+    const int below = halves.below;
+    const int above = length - below;
+    const KeyRange lower{range.low, halves.sum_below / below, pivot};
+    const KeyRange upper{pivot, halves.sum_above / above, range.high};
+    go_on(counts ? here : spare, counts ? spare + above : here, below, lower);
+    go_on(counts ? spare : spare + below, here + below, above, upper);
   }
 
   // A code is a key's level and then its index. The few runs on one level are left in their first order, and go again.
