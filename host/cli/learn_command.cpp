@@ -61,6 +61,7 @@ ExitStatus execute_learn(const Options& options, Run& run) {
   const Mdp mdp = read_environment(options);
   add_coordinates(options, mdp, {&settings.features, 1});
   const LearnProblem problem(mdp, settings);
+  run.expect(learning_size(problem.job));
   const Learning learning(problem, run.executor());
   if (options.flag("dry-run")) return describe_learning(problem, learning, run);
   const bool pictures_track = mdp.track && !options.flag("no-plots");

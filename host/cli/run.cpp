@@ -91,6 +91,7 @@ void Run::expect(JobSize size) {
 void Run::use_cpu(const std::string& reason) {
   const std::string& request = options_.text("device");
   if (request != "auto" && request != "cpu") throw InputError("--device: expected auto or cpu, since {}", reason);
+  if (options_.given("engine")) throw InputError("--engine does not apply, since {}", reason);
   device_ = choose_device("cpu");
   device_->reason = reason;
 }
@@ -111,12 +112,16 @@ void Run::report_tables() {
 
 void Run::meet_other_ranks() {
   const std::string build = fmt::format("qflip {} ({})", version, commit);
+  std::set<std::string>& engines = device().device->history.used;
   for (const Bytes& bytes :
-       ranks_.gather(pack(checkpoint_.identity, std::string(build), describe_device(), std::string(device().name)))) {
+       ranks_.gather(pack(checkpoint_.identity, std::string(build), describe_device(), std::string(device().name),
+                          std::vector(engines.begin(), engines.end())))) {
     Identity theirs;
     std::string their_build;
     std::string hardware;
-    unpack(bytes, theirs, their_build, rank_devices_.emplace_back(), hardware);
+    std::vector<std::string> their_engines;
+    unpack(bytes, theirs, their_build, rank_devices_.emplace_back(), hardware, their_engines);
+    engines.insert(their_engines.begin(), their_engines.end());
     if (theirs != checkpoint_.identity || their_build != build) {
       throw InputError(
           "rank {} has other settings, input files or build than rank 0; for independent runs, set QFLIP_MPI=off",
@@ -165,6 +170,7 @@ void Run::settle_earlier_run() {
     had_finished_ =
         earlier.holds_complete_run() && !find_difference(saved.identity, checkpoint_.identity, options_, Trials::same);
     go_on_from(std::move(saved));
+    device().device->history.used.merge(earlier.record().value("engines", std::set<std::string>()));
     earlier.keep(checkpoint_name);
   } else if (earlier.holds_complete_run()) {
     // Starting afresh replaces its results, so they must be among those that this run would give.

@@ -44,6 +44,13 @@ bool differs_from_0_2(const LearnProblem& problem) {
 
 }  // namespace
 
+// On a GPU a learner is one thread, or with dense features a warp.
+JobSize learning_size(const LearnJob& job) {
+  const double cost = learner_cost(job);
+  const bool has_a_warp = job.features.kind == FeatureKind::dense || is_least_squares(job.algorithm);
+  return {cost * static_cast<double>(job.agents * std::ssize(job.settings)), cost, has_a_warp ? 30.0 : 200.0};
+}
+
 LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
     : problem_(problem),
       job_(problem.job),

@@ -1,6 +1,7 @@
 // Runs a problem's learners, wave by wave.
 #pragma once
 
+#include "host/devices/job_size.hpp"
 #include "host/learn/problem.hpp"
 #include "host/runs/forecast.hpp"
 
@@ -40,6 +41,8 @@ struct SettingResult {
 
 // Refers to the problem and to the weights.
 Policy greedy_policy_of(const LearnProblem& problem, std::span<const double> weights);
+
+JobSize learning_size(const LearnJob& job);
 
 class Learning {
  public:
