@@ -75,7 +75,7 @@ def lstsq(cells: list[Cell], frameworks: bool) -> Group:
 
 def sample(frameworks: bool) -> Group:
     sizes = [400] if frameworks else [400, 10**4, 10**6, 10**7]
-    return Group("trials", [sweep_case(n, n * 3 // 10, "sample", 4) for n in sizes])
+    return Group("trials", [sweep_case(n, n * 3 // 10, "sample", 3) for n in sizes])
 
 
 def grid() -> Group:
@@ -83,7 +83,7 @@ def grid() -> Group:
     command = "sweep --n 420 --ratio 0.05:0.95:0.05 --method {} --trials"
     cases = [
         Case(f"19 ratios at N = 420, by {method}", command.format(method).split(), target, 0.02, peers, items=19)
-        for method, target in (("lstsq", 15), ("sample", 200))
+        for method, target in (("lstsq", 20), ("sample", 200))
     ]
     return Group("fits", cases)
 
