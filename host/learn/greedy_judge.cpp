@@ -12,7 +12,8 @@ bool GreedyJudge::Verdict::holds_for(const Policy& policy) const {
     choices.clear();
     policy(state, choices);
     for (const Choice& choice : choices) {
-      if (expected == pairs.end() || *expected++ != choice.pair) return false;
+      if (expected == pairs.end() || *expected != choice.pair) return false;
+      ++expected;
     }
   }
   return expected == pairs.end();
