@@ -301,7 +301,8 @@ TEST_F(Program, CoordinatesReachEveryCommand) {
                                    {"landscape --starts 3 --features poly:degree=1", "e2"}}) {
     ASSERT_EQ(run(job + env), 0) << read("stderr");
     EXPECT_LT(first(error), 1e-9) << job;
-    EXPECT_THAT(read("stdout"), HasSubstr("2 coordinates in xy.csv: x, y")) << job;
+    EXPECT_THAT(read("stdout"), AllOf(HasSubstr("2 coordinates ('x', 'y')"), Not(HasSubstr("the state's number"))))
+        << job;
   }
   expect_refusal("project --features random:d=2" + env, "--coordinates applies only");
 }

@@ -75,13 +75,8 @@ std::shared_ptr<const Matrix> read_coordinates(const Mdp& mdp, const std::string
 }
 
 std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec) {
-  if (!spec.uses_coordinates() || mdp.track) return "";
-  if (!spec.coordinates)
-    return "The features are functions of the state's number. If states have coordinates, give --coordinates FILE.\n";
-  const Matrix& table = *spec.coordinates;
-  return fmt::format("The features are functions of the {} coordinate{} in {}{}{}.\n", table.columns,
-                     table.columns == 1 ? "" : "s", table.source, table.header.empty() ? "" : ": ",
-                     fmt::join(table.header, ", "));
+  if (!spec.uses_coordinates() || mdp.track || spec.coordinates) return "";
+  return "The features are functions of the state's number. If states have coordinates, give --coordinates FILE.\n";
 }
 
 FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows) {

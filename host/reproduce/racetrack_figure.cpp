@@ -20,6 +20,7 @@ set arrow 1 from 15000, graph 0 to 15000, graph 0.45 nohead linetype 2 dashtype 
 set label 1 "Sabes (1993): within 10%" at 15000, graph 0.49 center textcolor linetype 2
 plot "racetrack_timeline.csv" using "at":"return_mean" with lines linetype 1 title "while exploring", \
      "" using "at":"greedy_value_mean" with lines linetype 3 title "greedy policy, where finite", \
+     "" using "at":(column("greedy_never_finish") > 0 ? column("greedy_value_mean") : NaN) with points linetype 3 pointtype 6 pointsize 1 title "some may never finish", \
      "" using "at":"optimal" with lines linetype 8 linewidth 1 dashtype 2 title "optimal")gp";
 
 // This schedule follows the paper's timeline. It gives none of its own.
