@@ -1,3 +1,4 @@
+#include "host/doctor/fit_checks.hpp"
 #include "host/features/features.hpp"
 #include "host/landscape/minima.hpp"
 #include "host/learn/learning.hpp"
@@ -66,7 +67,7 @@ TEST(Project, UnitsAndRepeatsOfAFeatureChangeNothing) {
 TEST(Project, AFitThatTiesSplitsEvenly) {
   const Mdp mdp = built_in("two-state");
   const QTable table = exact_table(mdp, Weighting::uniform);
-  Damage damage = DamageMeter(mdp, table, 0.3).measure({2.5, 2.5, 2.5, 2.5 + 1e-12});
+  Damage damage = DamageMeter(mdp, table, 0.3).measure({{2.5, 2.5, 2.5, 2.5 + 1e-12}, {0, 0, 1e-12, 1e-12}});
   EXPECT_EQ(damage[Measure::flip], 0);
   EXPECT_EQ(damage[Measure::tied], 1);
   EXPECT_EQ(damage[Measure::changed], 0.5);
@@ -89,6 +90,62 @@ TEST(Project, AnyThreadCountGivesTheSameNumbers) {
     return std::tuple(result[Measure::flip].mean, result[Measure::rel_sq_error].se, result.policy_value_median);
   };
   EXPECT_EQ(run(1), run(3));
+}
+
+// Spoils the outcomes of a device's first fit engine.
+void spoil_first_fit_engine(Device& device, const std::function<void(FitOutcome&)>& spoil) {
+  struct Spoiled : FitEngine {
+    std::unique_ptr<FitEngine> real;
+    std::function<void(FitOutcome&)> spoil;
+
+    FitBatch run(Int64 first_trial, int trials, bool keeps_fits) override {
+      FitBatch batch = real->run(first_trial, trials, keeps_fits);
+      std::ranges::for_each(batch.outcomes, spoil);
+      return batch;
+    }
+  };
+  FitEngineType& type = device.fit_engines.front();
+  type.open = [open = type.open, spoil](const FitJob& job, BatchPlan plan) {
+    auto engine = std::make_unique<Spoiled>();
+    engine->real = open(job, plan);
+    engine->spoil = spoil;
+    return engine;
+  };
+}
+
+TEST(Project, AnEngineThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
+  const Mdp track = built_in("racetrack");
+  const auto run = [&](const Executor& executor) {
+    return project(track, {exact_table(track, Weighting::uniform)}, parse_feature_spec("rbf:d=20,width=2"),
+                   {.trials = 20}, executor);
+  };
+  const ProjectResult right = run(cpu_executor());
+  const std::vector<std::function<void(FitOutcome&)>> faults = {
+      [](FitOutcome& outcome) { outcome.damage.flip *= 1.000001; },
+      [](FitOutcome& outcome) { outcome.damage.regret *= 1.000001; },
+      [](FitOutcome& outcome) { outcome.stage = FitStage::evaluated; },  // with no value for its policy
+      [](FitOutcome& outcome) { outcome.stage = FitStage::unsolved; }};
+  for (const auto& fault : faults) {
+    FaultyDevice device;
+    device.claims_gpu = true;
+    spoil_first_fit_engine(device, fault);
+    EXPECT_THROW(quick_fit_check().run(device), std::runtime_error);
+    const ProjectResult found = run({device, 2, cpu_executor().progress});
+    EXPECT_THAT(device.history.used, ::testing::ElementsAre(general_engine));
+    for (int k = 0; k < measure_count; ++k) EXPECT_NEAR(found.estimates[k].mean, right.estimates[k].mean, 1e-12);
+    EXPECT_EQ(found.policy_value_median, right.policy_value_median);
+  }
+}
+
+TEST(Project, TheEnginesAndTheSvdTieTheSameValues) {
+  const Mdp track = load_environment({.name = "racetrack", .max_speed = 1});
+  const auto run = [&](bool by_svd) {
+    return project(track, {exact_table(track, Weighting::uniform)}, parse_feature_spec("rbf:d=15,width=0.5"),
+                   {.trials = 40, .by_svd = by_svd}, cpu_executor());
+  };
+  const ProjectResult by_engine = run(false);
+  const ProjectResult by_svd = run(true);
+  for (int k = 0; k < measure_count; ++k) EXPECT_NEAR(by_engine.estimates[k].mean, by_svd.estimates[k].mean, 1e-4) << k;
 }
 
 Landscape landscape_of(const Mdp& mdp, const FeatureTable& features) {

@@ -38,11 +38,19 @@ void refuse_unused_options(const Options& options, bool learned, Weighting weigh
 }
 
 void report(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector<ProjectResult>& results,
-            double regret_threshold, Run& run) {
-  run.print(format_summary(damage_table(mdp, results),
-                           {"d", "width", "trials", "rank_min", "rel_sq_error_mean", "flip_mean", "changed_mean",
-                            "regret_over_mean", "never_finish", "policy_value_median"}));
-  if (results.size() > 1 || results.front().only_fit.empty()) return;
+            const Table& damage, double regret_threshold, Run& run) {
+  // In this order, which puts the policy's value beside the optimal one.
+  const auto summary_row = [&](Int64 index) {
+    const Row whole = damage.row(index);
+    Row row;
+    for (const std::string_view name :
+         {"d", "width", "trials", "rank_min", "rel_sq_error_mean", "flip_mean", "changed_mean", "regret_mean",
+          "regret_over_mean", "never_finish", "policy_value_median", "optimal_value"})
+      std::ranges::copy_if(whole, std::back_inserter(row), [&](const auto& cell) { return cell.first == name; });
+    return row;
+  };
+  run.print(format_summary({damage.rows, summary_row}));
+  if (results.size() > 1 || results.front().only_fit.q.empty()) return;
   const std::vector<Row> worst = worst_states(mdp, tables.front(), results.front().only_fit, regret_threshold);
   run.write_table("worst_states.csv", tabulate(worst, std::identity{}));
   run.print("\nThe states that suffer most:\n" +
@@ -112,9 +120,12 @@ ExitStatus execute_project(const Options& options, Run& run) {
     tables = learned_tables(mdp, learners, weighting);
   }
   const std::vector<ProjectResult> results = project(mdp, tables, specs, settings, run.executor());
-  if (!run.write_results({{"results.csv", damage_table(mdp, results)}})) return ExitStatus::done;
+  std::optional<double> optimal_value;
+  if (options.given("env")) optimal_value = learned ? problem->start_value : start_value(mdp, tables.front());
+  const Table damage = damage_table(mdp, results, optimal_value);
+  if (!run.write_results({{"results.csv", damage}})) return ExitStatus::done;
   run.print(describe_coordinates(mdp, specs[0]));
-  report(mdp, tables, results, settings.regret_threshold, run);
+  report(mdp, tables, results, damage, settings.regret_threshold, run);
   run.draw(plots);
   return ExitStatus::done;
 }

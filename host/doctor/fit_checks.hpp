@@ -1,4 +1,5 @@
-// Checks the fitting engine trial by trial, against the column-scaled SVD.
+// Checks the fit engines trial by trial: the fits against the column-scaled SVD, and their damage and their policies'
+// values against the definitions.
 #pragma once
 
 #include "host/doctor/check.hpp"
@@ -7,7 +8,10 @@ namespace qflip {
 
 std::vector<Check> fit_checks(bool thorough);
 
-// Takes milliseconds.
+// Runs every kernel that the engine has for any job, in milliseconds. Throws on a mismatch.
+void verify_fit_engine(const FitEngineType& engine);
+
+// The same, for each engine of a device.
 Check quick_fit_check();
 
 }  // namespace qflip

@@ -54,13 +54,15 @@ std::optional<std::vector<FeatureBlock>> split_into_blocks(const FeatureTable& f
 ScaledBlock scale_block(const FeatureTable& features, const std::vector<Probe>& probes, const FeatureBlock& block) {
   const Int64 rows = std::ssize(block.probes);
   const Int64 columns = std::ssize(block.used);
-  std::vector<int> place_of(features.columns);
-  for (int place = 0; place < columns; ++place) place_of[block.used[place]] = place;
+  std::vector<int> place_of(block.used.back() - block.used.front() + 1);
+  for (int place = 0; place < columns; ++place) place_of[block.used[place] - block.used.front()] = place;
   ScaledBlock scaled{Eigen::MatrixXd::Zero(rows, columns), Eigen::VectorXd(rows), Eigen::VectorXd(columns)};
   for (Int64 i = 0; i < rows; ++i) {
     const Probe& probe = probes[block.probes[i]];
     scaled.roots[i] = std::sqrt(probe.weight);
-    for_each_feature(features, probe.site.row, [&](int j, double x) { scaled.matrix(i, place_of[j]) += x; });
+    for_each_feature(features, probe.site.row, [&](int j, double x) {
+      if (x != 0) scaled.matrix(i, place_of[j - block.used.front()]) += x;
+    });
   }
   for (Int64 j = 0; j < columns; ++j) {
     scaled.lengths[j] = larger(scaled.matrix.col(j).cwiseProduct(scaled.roots).stableNorm(), 1e-305);

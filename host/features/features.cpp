@@ -24,13 +24,15 @@ FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domai
   if (domain == Domain::pairs) expected.rows.insert(expected.rows.end(), {wanted, mdp.states * actions});
   Matrix matrix = read_expected_matrix(path, expected);
   refuse_id_columns(matrix, "a feature");
-  const bool by_state = domain == Domain::states || matrix.rows != wanted;
+  // A Q-table with gaps may have as many pairs as states, and its rows are states.
+  const bool as_wanted = matrix.rows == wanted && !(mdp.table_columns > 0 && wanted == mdp.states);
+  const bool by_state = domain == Domain::states || !as_wanted;
   for (int state = 0; by_state && matrix.rows == mdp.states && state < mdp.states; ++state) {
     if (mdp.is_terminal(state)) std::ranges::fill(matrix.stored(state), 0);
   }
   std::vector<Int64> rows(matrix.rows);
   std::iota(rows.begin(), rows.end(), 0);
-  if (matrix.rows == wanted) return table_of_rows(matrix, rows);
+  if (as_wanted) return table_of_rows(matrix, rows);
   if (domain == Domain::states) {
     throw InputError("{}: expected {} rows, one for each state of {}, but found {}", path, wanted, mdp.name,
                      matrix.rows);

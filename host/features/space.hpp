@@ -43,6 +43,7 @@ class Space {
   // A track's grid has every drivable cell with every velocity up to the top speed, reachable or not. The user's has
   // the distinct rows.
   [[nodiscard]] Int64 grid_size() const;
+  [[nodiscard]] const std::vector<int>& drivable_cells() const { return drivable_; }
   [[nodiscard]] std::vector<Point> distinct_grid_points(int count, const RandomStream& stream) const;
   [[nodiscard]] std::vector<Coordinates> centres(int count, const RandomStream& stream) const;
 

@@ -1,102 +1,83 @@
 #include "host/project/damage.hpp"
 
-#include <algorithm>
-
 #include "host/errors.hpp"
 #include "host/exact/chain.hpp"
 
 namespace qflip {
 
-DamageMeter::DamageMeter(const Mdp& mdp, const QTable& table, double regret_threshold)
-    : mdp_(mdp), table_(table), regret_threshold_(regret_threshold) {
-  for (const double q : table.q) largest_ = larger(largest_, std::abs(q));
-  tie_width_ = value_tie_share * largest_;
-  for (int pair = 0; pair < mdp.pairs(); ++pair)
-    sq_norm_ += table.weights[mdp.state_of(pair)] * square(table.q[pair] / largest_);
-  if (!(sq_norm_ > 0))
-    throw InputError("{}: every Q-value that has weight is zero, so there is nothing to fit", mdp.name);
-}
-
-// The two states have as many actions, and take a lane each.
-std::array<StateDamage, 2> DamageMeter::at_states(int first, int second, const std::vector<double>& fit) const {
-  using Two [[gnu::vector_size(16)]] = double;
-  using Counts = decltype(Two{} > 0);
-  const int count = mdp_.first_pair[first + 1] - mdp_.first_pair[first];
-  const auto both = [a = mdp_.first_pair[first], b = mdp_.first_pair[second]](const std::vector<double>& values,
-                                                                              int action) {
-    return Two{values[a + action], values[b + action]};
-  };
-  const double width = tie_width_;
-  const Counts sign = std::bit_cast<Counts>(-Two{});
-  Counts flips{};
-  Counts unkept{};
-  Two best = both(table_.q, 0);
-  Two best_fitted = both(fit, 0);
-  for (int i = 1; i < count; ++i) {
-    const Two q = both(table_.q, i);
-    const Two fitted = both(fit, i);
-    best = q < best ? q : best;
-    best_fitted = fitted < best_fitted ? fitted : best_fitted;
-    for (int j = 0; j < i; ++j) {
-      const auto rise = std::bit_cast<Counts>(q - both(table_.q, j));
-      const auto kept = std::bit_cast<Two>(std::bit_cast<Counts>(fitted - both(fit, j)) ^ (rise & sign));
-      const Counts ordered = std::bit_cast<Two>(rise & ~sign) > width;
-      flips -= ordered & (kept < -width);
-      unkept -= ordered & (kept <= width);
+TableScale scale_of(const Mdp& mdp, const QTable& table) {
+  const auto for_each_weighted = [&](auto visit) {
+    for (int state = 0; state < mdp.states; ++state) {
+      for (int pair = mdp.first_pair[state]; table.weights[state] > 0 && pair < mdp.first_pair[state + 1]; ++pair)
+        visit(table.weights[state], table.q[pair]);
     }
-  }
-  Two greedy{};
-  Two changed{};
-  Two regret_over{};
-  Two regret{};
-  for (int i = 0; i < count; ++i) {
-    const Two chosen = both(fit, i) > best_fitted + width ? Two{} : Two{1, 1};
-    const Two loss = both(table_.q, i) - best;
-    greedy += chosen;
-    changed += loss > width ? chosen : Two{};
-    regret_over += loss > regret_threshold_ + width ? chosen : Two{};
-    regret += chosen * loss;
-  }
-  const double pairs = larger(1.0, count * (count - 1.0) / 2);
-  const auto lane = [&](int k) {
-    return StateDamage{static_cast<double>(flips[k]) / pairs, static_cast<double>(unkept[k] - flips[k]) / pairs,
-                       changed[k] / greedy[k], regret_over[k] / greedy[k], regret[k] / greedy[k]};
   };
-  return {lane(0), lane(1)};
+  double largest = 0;
+  for_each_weighted([&](double, double q) { largest = larger(largest, std::abs(q)); });
+  if (largest == 0) throw InputError("{}: every Q-value that has weight is zero, so there is nothing to fit", mdp.name);
+  TableScale scale{.unit = std::ldexp(1.0, -larger(std::ilogb(largest), -1000))};
+  for_each_weighted([&](double weight, double q) { scale.sq_norm += weight * square(q * scale.unit); });
+  return scale;
 }
 
-Damage DamageMeter::measure(const std::vector<double>& fit) const {
-  using enum Measure;
-  Damage damage;
-  const auto add = [&, unit = 1 / largest_](int state, const StateDamage& own) {
-    const double weight = table_.weights[state];
-    double sq_error = 0;
-    for (int pair = mdp_.first_pair[state]; pair < mdp_.first_pair[state + 1]; ++pair)
-      sq_error += square((fit[pair] - table_.q[pair]) * unit);
-    damage[rel_sq_error] += weight * sq_error;
-    damage[flip] += weight * own.flip;
-    damage[tied] += weight * own.tied;
-    damage[changed] += weight * own.changed;
-    damage[regret_over] += weight * own.regret_over;
-  };
-  const auto actions = [&](int state) { return mdp_.first_pair[state + 1] - mdp_.first_pair[state]; };
-  for (int state = 0; state < mdp_.states; ++state) {
-    if (table_.weights[state] == 0) continue;
-    const bool pairs_up =
-        state + 1 < mdp_.states && table_.weights[state + 1] > 0 && actions(state + 1) == actions(state);
-    const auto own = at_states(state, pairs_up ? state + 1 : state, fit);
-    add(state, own[0]);
-    if (pairs_up) add(++state, own[1]);
-  }
-  damage[rel_sq_error] /= sq_norm_;
-  damage[rel_rmse] = std::sqrt(damage[rel_sq_error]);
-  damage[all_kept] = damage[changed] == 0 ? 1 : 0;
-  if (mdp_.starts.empty()) return damage;
+int first_greedy_pair(const Mdp& mdp, ActionIntervals values, int state) {
+  const double cutoff = values.greedy_cutoff(mdp.first_pair[state + 1] - mdp.first_pair[state]);
+  int action = 0;
+  while (values.low(action) > cutoff) ++action;
+  return mdp.first_pair[state] + action;
+}
 
-  const Chain chain(mdp_, greedy_policy(mdp_, fit, tie_width_));
-  damage[never_finish] = chain.can_end() ? 0 : 1;
-  damage[may_not_finish] = chain.surely_ends() ? 0 : 1;
-  damage.policy_value = chain.values()[0];
+PolicyOutcome evaluate_even_policy(const Mdp& mdp, const Policy& list_pairs) {
+  if (mdp.starts.empty()) return {};
+  const Chain chain(mdp, [&](int state, std::vector<Choice>& choices) {
+    list_pairs(state, choices);
+    for (Choice& choice : choices) choice.probability = 1.0 / static_cast<double>(choices.size());
+  });
+  return {chain.can_end(), chain.surely_ends(), chain.values()[0]};
+}
+
+StateDamage DamageMeter::at_state(int state, const Fit& fit) const {
+  return state_damage(mdp_.first_pair[state + 1] - mdp_.first_pair[state], intervals_at(mdp_, table_, state),
+                      intervals_at(mdp_, fit, state), scale_.unit, regret_threshold_);
+}
+
+Damage DamageMeter::measure(const Fit& fit) const {
+  StateDamage sum{};
+  for (int state = 0; state < mdp_.states; ++state) {
+    const double weight = table_.weights[state];
+    if (weight == 0 || mdp_.is_terminal(state)) continue;
+    const StateDamage own = at_state(state, fit);
+    sum.sq_error += weight * own.sq_error;
+    sum.flip += weight * own.flip;
+    sum.tied += weight * own.tied;
+    sum.changed += weight * own.changed;
+    sum.regret_over += weight * own.regret_over;
+    sum.regret += weight * own.regret;
+  }
+  const auto list_greedy = [&](int state, std::vector<Choice>& choices) {
+    const ActionIntervals values = intervals_at(mdp_, fit, state);
+    const int actions = mdp_.first_pair[state + 1] - mdp_.first_pair[state];
+    const double cutoff = values.greedy_cutoff(actions);
+    for (int k = 0; k < actions; ++k) {
+      if (!(values.low(k) > cutoff)) choices.push_back({mdp_.first_pair[state] + k});
+    }
+  };
+  return summarise(sum, evaluate_even_policy(mdp_, list_greedy));
+}
+
+Damage DamageMeter::summarise(const StateDamage& sum, const PolicyOutcome& policy) const {
+  using enum Measure;
+  Damage damage{.regret = sum.regret, .policy_value = policy.value};
+  damage[rel_sq_error] = sum.sq_error / scale_.sq_norm;
+  damage[rel_rmse] = std::sqrt(damage[rel_sq_error]);
+  damage[flip] = sum.flip;
+  damage[tied] = sum.tied;
+  damage[changed] = sum.changed;
+  damage[regret_over] = sum.regret_over;
+  damage[all_kept] = sum.changed == 0 ? 1 : 0;
+  if (mdp_.starts.empty()) return damage;
+  damage[never_finish] = policy.can_end ? 0 : 1;
+  damage[may_not_finish] = policy.surely_ends ? 0 : 1;
   return damage;
 }
 

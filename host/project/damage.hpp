@@ -1,18 +1,11 @@
 // What a fit does to a table's decisions.
 #pragma once
 
-#include "host/project/target.hpp"
+#include "host/exact/policy.hpp"
+#include "host/project/fit.hpp"
+#include "kernels/fits/job.hpp"
 
 namespace qflip {
-
-// A fitted greedy policy splits evenly among its ties, so the last three are means over those.
-struct StateDamage {
-  double flip;  // shares of the state's pairs of actions
-  double tied;
-  double changed;
-  double regret_over;
-  double regret;
-};
 
 enum class Measure : std::uint8_t {
   rel_sq_error,
@@ -29,32 +22,47 @@ inline constexpr int measure_count = 9;
 
 struct Damage {
   std::array<double, measure_count> shares{};
+  double regret = 0;
   double policy_value = 0;
 
   double& operator[](Measure measure) { return shares[static_cast<int>(measure)]; }
 };
 
+// Throws an InputError if the table is zero wherever it has weight.
+TableScale scale_of(const Mdp& mdp, const QTable& table);
+
+// Of a table's or a fit's values at one state.
+template <class Values>
+ActionIntervals intervals_at(const Mdp& mdp, const Values& values, int state) {
+  return {values.q.data() + mdp.first_pair[state], values.errors.data() + mdp.first_pair[state]};
+}
+
+// The state's first pair that no other surely beats.
+int first_greedy_pair(const Mdp& mdp, ActionIntervals values, int state);
+
+// Of the policy that splits evenly among the pairs that are listed for a state. Nothing, if the MDP has no start
+// states.
+PolicyOutcome evaluate_even_policy(const Mdp& mdp, const Policy& list_pairs);
+
 // Refers to the MDP and the table.
 class DamageMeter {
  public:
-  // Throws an InputError if the table is zero wherever it has weight.
-  DamageMeter(const Mdp& mdp, const QTable& table, double regret_threshold);
+  DamageMeter(const Mdp& mdp, const QTable& table, double regret_threshold)
+      : mdp_(mdp), table_(table), regret_threshold_(regret_threshold), scale_(scale_of(mdp, table)) {}
 
-  [[nodiscard]] StateDamage at_state(int state, const std::vector<double>& fit) const {
-    return at_states(state, state, fit)[0];
-  }
+  [[nodiscard]] StateDamage at_state(int state, const Fit& fit) const;
 
   // Also evaluates the fitted policy, if the MDP has start states.
-  [[nodiscard]] Damage measure(const std::vector<double>& fit) const;
+  [[nodiscard]] Damage measure(const Fit& fit) const;
+
+  // From the weighted sum over the states.
+  [[nodiscard]] Damage summarise(const StateDamage& sum, const PolicyOutcome& policy) const;
 
  private:
-  [[nodiscard]] std::array<StateDamage, 2> at_states(int first, int second, const std::vector<double>& fit) const;
   const Mdp& mdp_;
   const QTable& table_;
   double regret_threshold_;
-  double largest_ = 0;
-  double tie_width_;
-  double sq_norm_ = 0;  // in units of the largest value
+  TableScale scale_;
 };
 
 }  // namespace qflip

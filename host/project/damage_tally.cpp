@@ -9,6 +9,7 @@ void DamageTally::add(Int64 table, const Damage& damage, int rank) {
     tally.moments[k] += {units, units * units};
   }
   ++tally.trials;
+  regrets_[table].add(damage.regret);
   const double value = damage.policy_value;
   policy_values_[std::bit_cast<double>(std::bit_cast<Uint64>(value) >> 38 << 38)] += {value, 1};
   rank_min_ = std::min(rank_min_, rank);
@@ -20,9 +21,10 @@ DamageTally& DamageTally::operator+=(const DamageTally& other) {
     for (int k = 0; k < measure_count; ++k) tally.moments[k] += added.moments[k];
     tally.trials += added.trials;
   }
+  for (const auto& [table, added] : other.regrets_) regrets_[table] += added;
   for (const auto& [key, bucket] : other.policy_values_) policy_values_[key] += bucket;
   rank_min_ = std::min(rank_min_, other.rank_min_);
-  if (first_fit_.empty()) first_fit_ = other.first_fit_;
+  if (first_fit_.q.empty()) first_fit_ = other.first_fit_;
   return *this;
 }
 
@@ -46,6 +48,12 @@ void DamageTally::summarise(ProjectResult& result) const {
     }
     if (by_table_.size() > 1) result.estimates[k] = {between.mean, std::nullopt, standard_error(between)};
   }
+  FloatingTally mean_regrets;
+  for (const auto& [table, regrets] : regrets_) {
+    result.regret = regrets.estimate();
+    mean_regrets.add(result.regret.mean);
+  }
+  if (regrets_.size() > 1) result.regret = mean_regrets.estimate();
 }
 
 }  // namespace qflip

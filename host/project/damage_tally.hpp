@@ -1,6 +1,7 @@
 // The damage of many fits, summed so that the order in which they come cannot matter.
 #pragma once
 
+#include "host/project/floating_tally.hpp"
 #include "host/project/projector.hpp"
 
 namespace qflip {
@@ -9,12 +10,14 @@ class DamageTally {
  public:
   void add(Int64 table, const Damage& damage, int rank);
   DamageTally& operator+=(const DamageTally& other);
-  void keep_fit(std::vector<double> fit) { first_fit_ = std::move(fit); }
+  void keep_fit(Fit fit) { first_fit_ = std::move(fit); }
 
   // Fills in all but the family and d.
   void summarise(ProjectResult& result) const;
 
-  void transfer(Archive& archive) { archive(by_table_, policy_values_, rank_min_, first_fit_); }
+  void transfer(Archive& archive) {
+    archive(by_table_, regrets_, policy_values_, rank_min_, first_fit_.q, first_fit_.errors);
+  }
 
  private:
   struct TableTally {
@@ -33,9 +36,10 @@ class DamageTally {
   [[nodiscard]] double policy_value_at(Int64 place) const;
 
   std::map<Int64, TableTally> by_table_;
+  std::map<Int64, FloatingTally> regrets_;  // by table
   std::map<double, Bucket> policy_values_;
   int rank_min_ = INT32_MAX;
-  std::vector<double> first_fit_;
+  Fit first_fit_;
 };
 
 }  // namespace qflip

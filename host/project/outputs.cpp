@@ -71,7 +71,7 @@ plot "results.csv" using (across(column("setting"))):(down(column("setting"))):(
 
 }  // namespace
 
-Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results) {
+Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results, std::optional<double> optimal_value) {
   static constexpr std::array<std::array<const char*, 2>, measure_count> names = {
       {{"rel_sq_error_mean", "rel_sq_error_se"},
        {"rel_rmse_mean", "rel_rmse_se"},
@@ -86,7 +86,7 @@ Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results) {
   for (Int64 setting = 0; setting < std::ssize(results); ++setting) {
     if (results[setting].trials > 0) settings.push_back(setting);
   }
-  return {std::ssize(settings), [&mdp, &results, settings, can_end = mdp.can_end()](Int64 index) {
+  return {std::ssize(settings), [&mdp, &results, settings, optimal_value, can_end = mdp.can_end()](Int64 index) {
             const Int64 setting = settings[index];
             const ProjectResult& result = results[setting];
             Row row = {{"d", result.d}, {"trials", result.trials}, {"rank_min", result.rank_min}};
@@ -101,13 +101,14 @@ Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results) {
               if (result.spec.parameters.contains(name))
                 row.emplace_back(name, parameter_label(result.spec.parameters.at(name)));
             }
-            row.emplace_back("setting", setting);
+            row.insert(row.end(),
+                       {{"setting", setting}, {"regret_mean", result.regret.mean}, {"regret_se", result.regret.se}});
+            if (optimal_value) row.emplace_back("optimal_value", mdp.shown(*optimal_value));
             return row;
           }};
 }
 
-std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const std::vector<double>& fit,
-                              double regret_threshold) {
+std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const Fit& fit, double regret_threshold) {
   constexpr std::size_t most_listed = 1000;
   const DamageMeter meter(mdp, table, regret_threshold);
   std::vector<std::pair<int, StateDamage>> states;
@@ -115,18 +116,17 @@ std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const std::ve
     if (!mdp.is_terminal(state)) states.emplace_back(state, meter.at_state(state, fit));
   }
   std::ranges::stable_sort(states, std::greater{}, [&](const auto& entry) {
-    const double regret = entry.second.changed > 0 ? entry.second.regret : 0;
+    const double regret = entry.second.regret;
     return std::tuple(table.weights[entry.first] * regret, regret, entry.second.flip);
   });
   std::vector<Row> rows;
   for (const auto& [state, damage] : std::span(states).first(std::min(states.size(), most_listed))) {
-    const auto best_in = [&, first = mdp.first_pair[state],
-                          end = mdp.first_pair[state + 1]](const std::vector<double>& q) {
-      return mdp.action_of(static_cast<int>(std::min_element(q.begin() + first, q.begin() + end) - q.begin()));
+    const auto best_in = [&, own = state](const auto& values) {
+      return mdp.action_of(first_greedy_pair(mdp, intervals_at(mdp, values, own), own));
     };
     Row& row = rows.emplace_back(state_columns(mdp, state));
     row.insert(row.end(), {{"weight", table.weights[state]},
-                           {"best_action", best_in(table.q)},
+                           {"best_action", best_in(table)},
                            {"fitted_action", best_in(fit)},
                            {"changed", damage.changed},
                            {"regret", damage.regret},

@@ -26,8 +26,8 @@ struct Fitter {
   std::shared_ptr<const FeatureTable> fixed;
 };
 
-// A task for each family. On a GPU one engine fits, and all the threads go through its batches. On the CPU each thread
-// does both.
+// A task for each family. A GPU has one engine, and all the threads share what it leaves undone of each batch. On the
+// CPU each thread does both.
 class ProjectWork final : public Workload {
  public:
   ProjectWork(const Mdp& mdp, const std::vector<QTable>& tables, const std::vector<FeatureSpec>& specs,
@@ -46,9 +46,8 @@ class ProjectWork final : public Workload {
       const Int64 trials = trials_of(specs[task], std::ssize(tables), settings);
       BatchPlan plan{threads_, 16 * std::min<Int64>(mdp.pairs() * assumed_columns, most_feature_entries)};
       if (uses_engine(task)) {
-        const RandomFits fits(mdp, tables, specs[task], settings.seed);
-        engines_[task] = &choose_engine(executor, "fits", device_.fit_engines, fits.job(),
-                                        [&](const FitEngineType&) { quick_fit_check().run(device_); });
+        const RandomFits fits(mdp, tables, specs[task], settings.seed, settings.regret_threshold);
+        engines_[task] = &choose_engine(executor, "fits", device_.fit_engines, fits.job(), verify_fit_engine);
         plan = engines_[task]->plan(fits.job(), divide_up<Int64>(trials, executor.ranks.count()));
         require_memory(executor, plan.bytes, "one fit", "use fewer features");
       }
@@ -65,20 +64,12 @@ class ProjectWork final : public Workload {
       const std::optional<RandomFits>& random = fitter->random;
       const FeatureTable* fixed = fitter->fixed.get();
       FamilyTally tally{random ? random->job().columns : Int64{fixed->blocks()} * fixed->columns};
-      std::mutex mutex;
       for (Int64 first = chunk.first, end = first + chunk.count; first < end; first += capacity) {
         const int count = static_cast<int>(std::min<Int64>(capacity, end - first));
-        const FitBatch batch = engine ? random->run(*engine, first, count) : FitBatch{};
-        for_each_in_parallel(threads_, count, [&](Int64 k) {
-          if (!engine || batch.solved[k] == 0) report(0);  // a slow fit, so look for an interruption first
-          const Int64 table = (first + k) % std::ssize(tables_);
-          Fit fit = engine ? random->fit_of(batch, first, static_cast<int>(k))
-                           : (random ? random->reference(first + k) : fit_by_svd(mdp_, *fixed, tables_[table]));
-          const Damage damage = meters_[table].measure(fit.q);
-          const std::scoped_lock lock(mutex);
-          tally.damage.add(table, damage, fit.rank);
-          if (tasks[chunk.task].units == 1) tally.damage.keep_fit(std::move(fit.q));
-        });
+        const bool only_trial = tasks[task].units == 1;
+        const FitBatch batch =
+            engine ? engine->run(first, count, only_trial) : FitBatch{.outcomes = std::vector<FitOutcome>(count)};
+        finish(*fitter, batch, first, only_trial, [&] { report(0); }, tally.damage);
       }
       return pack(tally);
     };
@@ -112,13 +103,43 @@ class ProjectWork final : public Workload {
     void transfer(Archive& archive) { archive(d, damage); }
   };
 
+  // Tallies a batch, after doing whatever the engine has not.
+  void finish(const Fitter& fitter, const FitBatch& batch, Int64 first, bool keeps_fit,
+              const std::function<void()>& look_for_interruption, DamageTally& tally) const {
+    const std::optional<RandomFits>& random = fitter.random;
+    std::mutex mutex;
+    const auto finish_trial = [&](int k) {
+      const Int64 table = (first + k) % std::ssize(tables_);
+      const bool solved = batch.outcomes[k].stage != FitStage::unsolved;
+      Fit fit;
+      if (!solved) {
+        look_for_interruption();
+        fit = random ? random->reference(first + k) : fit_by_svd(mdp_, *fitter.fixed, tables_[table]);
+      }
+      const Damage damage = solved ? random->damage_of(batch, k, meters_[table]) : meters_[table].measure(fit);
+      const std::scoped_lock lock(mutex);
+      tally.add(table, damage, solved ? random->job().columns : fit.rank);
+      if (keeps_fit) tally.keep_fit(solved ? random->fit_of(batch, k) : std::move(fit));
+    };
+    std::vector<int> unfinished;
+    for (int k = 0; k < std::ssize(batch.outcomes); ++k) {
+      if (batch.outcomes[k].stage == FitStage::evaluated) {
+        finish_trial(k);
+      } else {
+        unfinished.push_back(k);
+      }
+    }
+    if (!unfinished.empty())
+      for_each_in_parallel(threads_, std::ssize(unfinished), [&](Int64 k) { finish_trial(unfinished[k]); });
+  }
+
   // It lasts only while some worker is on that family.
   std::shared_ptr<const Fitter> fitter_for(Int64 task) {
     const std::scoped_lock lock(mutex_);
     if (auto held = fitters_[task].lock()) return held;
     const auto fitter = std::make_shared<Fitter>();
     if (specs_[task].is_random()) {
-      fitter->random.emplace(mdp_, tables_, specs_[task], settings_.seed);
+      fitter->random.emplace(mdp_, tables_, specs_[task], settings_.seed, settings_.regret_threshold);
       if (uses_engine(task)) fitter->random->tabulate();
     } else {
       fitter->fixed =
@@ -146,7 +167,7 @@ class ProjectWork final : public Workload {
 }  // namespace
 
 void check_features(const Mdp& mdp, const FeatureSpec& spec) {
-  if (spec.is_random()) (void)RandomFits(mdp, {}, spec, 0);
+  if (spec.is_random()) (void)RandomFits(mdp, {}, spec, 0, 0);
 }
 
 double project_cost(const Mdp& mdp, Int64 tables, const FeatureSpec& spec, const ProjectSettings& settings) {
@@ -157,7 +178,9 @@ std::vector<ProjectResult> project(const Mdp& mdp, const std::vector<QTable>& ta
                                    const std::vector<FeatureSpec>& specs, const ProjectSettings& settings,
                                    const Executor& executor) {
   ProjectWork work(mdp, tables, specs, settings, executor);
-  carry_out(work, executor, "fits");
+  if (executor.checkpoint != nullptr && executor.checkpoint->stages.erase("fits") > 0)
+    executor.progress.warn("the saved fits are from version 0.2, which tied values too readily, so they are redone");
+  carry_out(work, executor, "damage");
   return work.results();
 }
 

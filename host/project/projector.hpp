@@ -21,8 +21,9 @@ struct ProjectResult {
   Int64 trials = 0;
   int rank_min = INT32_MAX;
   std::array<Estimate, measure_count> estimates;  // with several tables, the errors are between tables
+  Estimate regret;
   double policy_value_median = 0;
-  std::vector<double> only_fit;  // if there was one trial
+  Fit only_fit;  // if there was one trial
 
   const Estimate& operator[](Measure measure) const { return estimates[static_cast<int>(measure)]; }
 };

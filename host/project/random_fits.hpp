@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/features/space.hpp"
+#include "host/project/damage.hpp"
 #include "host/project/midpoint_table.hpp"
 #include "host/project/svd_fit.hpp"
 
@@ -10,27 +11,33 @@ namespace qflip {
 // Refers to the MDP and the tables. Trial t has the feature set that make_features gives for draw t.
 class RandomFits {
  public:
-  RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const FeatureSpec& spec, Uint64 seed);
+  RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const FeatureSpec& spec, Uint64 seed,
+             double regret_threshold);
 
   // Spends some milliseconds, so that each fit on a track takes less.
   void tabulate();
 
   [[nodiscard]] const FitJob& job() const { return job_; }
-  [[nodiscard]] FitBatch run(FitEngine& engine, Int64 first_trial, int trials) const;
 
-  // Trial `first_trial + index` of a batch; by the SVD, if the engine could not solve it.
-  [[nodiscard]] Fit fit_of(const FitBatch& batch, Int64 first_trial, int index) const;
+  // Of a trial that the engine solved, in a batch that has its fits.
+  [[nodiscard]] Fit fit_of(const FitBatch& batch, int index) const;
+
+  // By the SVD.
   [[nodiscard]] Fit reference(Int64 trial) const;
+
+  // Does what the engine left undone of a trial that it solved.
+  [[nodiscard]] Damage damage_of(const FitBatch& batch, int index, const DamageMeter& meter) const;
 
  private:
   void place_gaussians();
+  void lay_out_tables();
+  void list_dynamics();
 
   const Mdp& mdp_;
   const std::vector<QTable>& tables_;
   FeatureSpec spec_;
   Space space_;
   TrackAxes axes_{};
-  int copies_ = 1;
   FitJob job_;
 };
 

@@ -2,14 +2,10 @@
 // max(N, d)·ε·σ₁, and take the shortest solution. A feature's units never change it.
 #pragma once
 
-#include "host/project/target.hpp"
+#include "host/project/fit.hpp"
+#include "kernels/learn/job.hpp"
 
 namespace qflip {
-
-struct Fit {
-  std::vector<double> q;  // by pair
-  int rank = 0;
-};
 
 // Throws an InputError if the dense matrix would take more than a few minutes.
 Fit fit_by_svd(const Mdp& mdp, const FeatureTable& features, const QTable& table);

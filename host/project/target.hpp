@@ -12,6 +12,8 @@ namespace qflip {
 struct QTable {
   std::vector<double> q;        // by pair, as costs
   std::vector<double> weights;  // by state, summing to 1
+  // By pair: how far its computation may have moved a value. A user's values have none.
+  std::vector<double> errors = std::vector<double>(q.size());
 };
 
 enum class Weighting : std::uint8_t { uniform, visits };
@@ -21,6 +23,9 @@ inline constexpr double target_epsilon = 0.3;
 
 QTable exact_table(const Mdp& mdp, Weighting weighting, double epsilon = target_epsilon);
 
+// The mean over the start states of the best Q-value, as a cost.
+double start_value(const Mdp& mdp, const QTable& table);
+
 // Tabular Q-learning, with ε = .3 and 30,000 episodes unless the settings say otherwise.
 LearnSettings with_target_defaults(LearnSettings settings);
 
@@ -29,7 +34,7 @@ struct SettingResult;
 // One for each agent. The learners must have kept their tables.
 std::vector<QTable> learned_tables(const Mdp& mdp, const SettingResult& learned, Weighting weighting);
 
-// A user's table, as an MDP in which every action ends the episode.
+// A user's table, as an MDP in which every available action ends the episode.
 struct GivenTable {
   Mdp mdp;
   QTable table;

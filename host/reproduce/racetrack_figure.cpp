@@ -72,8 +72,9 @@ void add_timeline(const LearnProblem& problem, const std::vector<SettingResult>&
   exhibit.tables.emplace_back("racetrack_timeline.csv", rows);
 }
 
-void add_fits(const Mdp& mdp, const std::vector<QTable>& tables, const ReproduceSettings& settings,
+void add_fits(const LearnProblem& problem, const std::vector<QTable>& tables, const ReproduceSettings& settings,
               const Executor& executor, Exhibit& exhibit) {
+  const Mdp& mdp = problem.mdp;
   const ProjectSettings by_engine{.trials = round_up(settings.trials, std::ssize(tables)), .seed = settings.seed};
   std::vector<ProjectResult> results;
   for (const FeatureSpec& spec : parse_feature_specs("rbf:d=100,width=1,0.8,1.25,1.5,2,2.5,3,4"))
@@ -93,7 +94,7 @@ void add_fits(const Mdp& mdp, const std::vector<QTable>& tables, const Reproduce
         claim_against(std::string("racetrack fit at width 1: ") + name, paper, results[0][measure], by_svd[measure]));
   }
   std::swap(results[0], results[1]);
-  exhibit.tables.emplace_back("racetrack_widths.csv", rows_of(damage_table(mdp, results)));
+  exhibit.tables.emplace_back("racetrack_widths.csv", rows_of(damage_table(mdp, results, problem.start_value)));
 }
 
 Exhibit exhibit_racetrack(const ReproduceSettings& settings, const Executor& executor) {
@@ -110,7 +111,7 @@ Exhibit exhibit_racetrack(const ReproduceSettings& settings, const Executor& exe
   const std::vector<SettingResult> curves = Learning(problem, executor).run();
   const std::vector<QTable> tables = learned_tables(mdp, curves.front(), Weighting::visits);
   add_timeline(problem, curves, tables, exhibit);
-  add_fits(mdp, tables, settings, executor, exhibit);
+  add_fits(problem, tables, settings, executor, exhibit);
   return exhibit;
 }
 

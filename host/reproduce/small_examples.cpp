@@ -115,7 +115,7 @@ Exhibit exhibit_figure2(const ReproduceSettings& settings, const Executor& execu
   const std::vector<QTable> tables = {exact_table(mdp, Weighting::uniform)};
   const DamageMeter meter(mdp, tables[0], 0);
   const auto keeps_policy = [&](unsigned subset) {
-    return meter.measure(fit_by_svd(mdp, some_of_four_bases(subset), tables[0]).q)[Measure::all_kept];
+    return meter.measure(fit_by_svd(mdp, some_of_four_bases(subset), tables[0]))[Measure::all_kept];
   };
   double keeping = 0;
   for (unsigned subset = 1; subset < 8; ++subset) keeping += keeps_policy(subset);

@@ -55,6 +55,7 @@ struct CpuBackend : HostMemory, SquareProduct {
 
   void list_fast_engines(Device& device) {
     device.flip_engines = {lanes_engine(*this), grid_engine(*this)};
+    device.fit_engines.push_back(resident_fit_engine</*EvaluatesPolicies=*/false>(*this));
     device.learn_engines.push_back(learn_engine(*this, "plain-learners", advance_plain_learners));
     device.learn_engines.back().suits = has_plain_learners;
   }

@@ -50,7 +50,10 @@ struct CudaBackend : Context {
   [[nodiscard]] Int64 batch_budget() const { return smaller(free_memory() / 4 * 3, Int64{8} << 30); }
   [[nodiscard]] Int64 wave_budget() const { return batch_budget(); }
 
-  void list_fast_engines(Device& device) { device.flip_engines = fast_flip_engines(*this); }
+  void list_fast_engines(Device& device) {
+    device.flip_engines = fast_flip_engines(*this);
+    device.fit_engines.push_back(resident_fit_engine</*EvaluatesPolicies=*/true>(*this));
+  }
 };
 
 }  // namespace qflip::cuda

@@ -39,14 +39,25 @@ class NormalEquations {
       if (end < size_) eliminate_block(team, first);
     }
     team.sync();
-    double trace = 0;
-    for (int i = 0; i < size_; ++i) trace += team.dot(up_to(i), rows_[i], rows_[i]) / pivots_[i];
-    return trace;
+    // One sum over the columns, and not one for each row, since a sum makes a GPU's threads wait for each other.
+    double* inverses = work_ + stride_;
+    team.for_each(size_, [&](int i) { inverses[i] = 1 / pivots_[i]; });
+    team.for_each(stride_, [&](int j) { work_[j] = 0; });
+    team.sync();
+    for (int i = 0; i < size_; ++i) {
+      team.for_each(up_to(i), [row = rows_[i], inverse = inverses[i], sums = work_](int j) {
+        sums[j] = multiply_add(row[j] * inverse, row[j], sums[j]);
+      });
+    }
+    return team.sum(stride_, [&](int j) { return work_[j]; });
   }
 
-  // Adds M⁻¹·gradient to `solution`, and returns gradientᵀ·M⁻¹·gradient. Destroys the gradient.
+  // 1/√M[j][j]
+  [[nodiscard]] QFLIP_SHARED double scale(int j) const { return scales_[j]; }
+
+  // Adds M⁻¹·gradient to `solution`, and returns unit²·gradientᵀ·M⁻¹·gradient. Destroys the gradient.
   template <class Team>
-  QFLIP_KERNEL double add_solution(Team& team, double* gradient, double* solution) const {
+  QFLIP_KERNEL double add_solution(Team& team, double* gradient, double* solution, double unit) const {
     team.for_each(stride_, [&](int j) {
       gradient[j] = j < size_ ? gradient[j] * scales_[j] : 0.0;
       work_[j] = 0;
@@ -54,8 +65,9 @@ class NormalEquations {
     double sq_length = 0;
     for (int i = 0; i < size_; ++i) {
       const double along = team.dot(up_to(i), rows_[i], gradient);
-      sq_length += square(along) / pivots_[i];
-      team.add_multiple(up_to(i), work_, along / pivots_[i], rows_[i]);
+      const double step = along / pivots_[i];
+      sq_length += (along * unit) * (step * unit);
+      team.add_multiple(up_to(i), work_, step, rows_[i]);
     }
     team.for_each(size_, [&](int j) { solution[j] += work_[j] * scales_[j]; });
     team.sync();

@@ -1,8 +1,8 @@
-// The fitting engine, written once over a back end's primitives: draw the features, form ΦᵀWΦ, solve, and refine.
+// The general fit engine, written once over a back end's primitives: draw the features, form ΦᵀWΦ, solve, and refine.
 // Gaussian features are far worse conditioned than a sweep's bases, so all of it is float64.
 #pragma once
 
-#include "kernels/fits/job.hpp"
+#include "kernels/fits/centres.hpp"
 #include "kernels/fits/normal_equations.hpp"
 #include "kernels/parallel/launch.hpp"
 #include "kernels/random/distributions.hpp"
@@ -72,11 +72,16 @@ struct FitView {
   const double* mixing;
   const double* group_overlaps;  // mixingᵀ·mixing
   Rows<const double> targets;
+  const TableScale* scales;
+  double rounding;
+  Rows<const double> noise;
   Rows<Centre> centres;  // null for one group
   Rows<double> grams;
   Rows<double> small_vectors;  // of the Gram matrix's stride
   Rows<double> by_group;
   Rows<double> fits;
+  Rows<double> errors_by_group;
+  Rows<double> errors;
   int* solved;
 };
 
@@ -102,37 +107,54 @@ struct FactoredFeatures {
   // target = Σ weight(k)·vectors[k], in one pass for a track's nine.
   template <class Weight>
   QFLIP_KERNEL void mix(double* target, Rows<double> vectors, Weight weight) const {
-    constexpr int on_a_track = 9;
     if (view.actions == 1)
       return team.for_each(batch.stride, [=, only = weight(0)](int row) { target[row] = only * vectors[0][row]; });
-    std::array<double, on_a_track> weights;
-    for (int k = 0; k < on_a_track; ++k) weights[k] = weight(k);
+    std::array<double, track_groups> weights;
+    for (int k = 0; k < track_groups; ++k) weights[k] = weight(k);
     team.for_each(batch.stride, [=](int row) {
       double sum = 0;
-      for (int k = 0; k < on_a_track; ++k) sum = multiply_add(weights[k], vectors[k][row], sum);
+      for (int k = 0; k < track_groups; ++k) sum = multiply_add(weights[k], vectors[k][row], sum);
       target[row] = sum;
     });
+  }
+
+  QFLIP_KERNEL void mix_groups(Rows<double> by_action, Rows<double> by_group) const {
+    for (int action = 0; action < view.actions; ++action)
+      mix(by_action[action], by_group, [&](int g) { return view.mixing[action * view.actions + g]; });
   }
 
   QFLIP_KERNEL void predict(const double* solution) const {
     clear(groups());
     for (int j = 0; j < batch.columns; ++j)
       team.add_multiple(batch.stride, groups()[group(j)], solution[j], batch.column(trial, j));
-    for (int action = 0; action < view.actions; ++action)
-      mix(fit()[action], groups(), [&](int g) { return view.mixing[action * view.actions + g]; });
+    mix_groups(fit(), groups());
   }
 
-  // Writes ΦᵀW(target − fit), and returns the squared length of the target. Destroys the fit.
-  QFLIP_KERNEL double find_gradient(double* gradient) const {
+  // Also writes the fit's errors, |Φ|·weight_errors, in the same pass over Φ.
+  QFLIP_KERNEL void predict(const double* solution, const double* weight_errors) const {
+    const Rows<double> group_errors{view.errors_by_group[trial], batch.stride};
+    clear(groups());
+    clear(group_errors);
+    for (int j = 0; j < batch.columns; ++j) {
+      team.for_each(batch.stride, [shape = batch.column(trial, j), weight = solution[j], error = weight_errors[j],
+                                   values = groups()[group(j)], errors = group_errors[group(j)]](int row) {
+        const double feature = shape[row];
+        const double value_so_far = values[row];
+        errors[row] = multiply_add(error, std::abs(feature), errors[row]);
+        values[row] = multiply_add(weight, feature, value_so_far);
+      });
+    }
+    mix_groups(fit(), groups());
+    mix_groups({view.errors[trial], batch.stride}, group_errors);
+  }
+
+  // Writes ΦᵀW(target − fit). Destroys the fit.
+  QFLIP_KERNEL void find_gradient(double* gradient) const {
     const double* weights = batch.weights[batch.table_of(trial)];
-    double sq_target = 0;
     for (int action = 0; action < view.actions; ++action) {
       const double* target = view.targets[batch.table_of(trial)] + Int64{action} * batch.stride;
       double* residual = fit()[action];
-      sq_target += team.sum(batch.stride, [=](int row) {
-        residual[row] = weights[row] * (target[row] - residual[row]);
-        return weights[row] * square(target[row]);
-      });
+      team.for_each(batch.stride, [=](int row) { residual[row] = weights[row] * (target[row] - residual[row]); });
     }
     for (int g = 0; g < view.actions; ++g)
       mix(groups()[g], fit(), [&](int action) { return view.mixing[action * view.actions + g]; });
@@ -141,7 +163,6 @@ struct FactoredFeatures {
       if (team.leads()) gradient[j] = sum;
     }
     team.sync();
-    return sq_target;
   }
 };
 
@@ -160,14 +181,26 @@ void solve_fits(Backend& backend, WeightedBatch batch, FitView view) {
                      return gram[i][j] * view.group_overlaps[features.group(i) * view.actions + features.group(j)];
                    });
 
+                   const TableScale scale = view.scales[batch.table_of(trial)];
+                   const double shrinkage = smaller(1.0, condition * 1e-15);
+                   // An unrefined solution stands only if it is within the errors that decide its ties.
+                   const int least_rounds = shrinkage <= 10 * view.rounding ? 1 : 2;
                    bool solved = false;
                    team.for_each(batch.columns, [&](int j) { vectors[0][j] = 0; });
                    features.clear(features.fit());
-                   for (int round = 0; condition < worst_condition && round < 8 && !solved; ++round) {
-                     const double sq_target = features.find_gradient(vectors[1]);
-                     const double sq_step = equations.add_solution(team, vectors[1], vectors[0]);
-                     features.predict(vectors[0]);
-                     solved = sq_step * square(smaller(1.0, condition * 1e-15)) <= square(tolerance) * sq_target;
+                   for (int round = 1; condition < worst_condition && round <= 8 && !solved; ++round) {
+                     if (round > 1) features.predict(vectors[0]);
+                     features.find_gradient(vectors[1]);
+                     const double sq_step = equations.add_solution(team, vectors[1], vectors[0], scale.unit);
+                     solved = round >= least_rounds && sq_step * square(shrinkage) <= square(tolerance) * scale.sq_norm;
+                   }
+                   if (solved) {
+                     team.for_each(batch.columns, [&](int j) {
+                       const double noise = view.noise[batch.table_of(trial)][j % view.noise.stride];
+                       vectors[1][j] = view.rounding * std::abs(vectors[0][j]) + noise * equations.scale(j);
+                     });
+                     team.sync();
+                     features.predict(vectors[0], vectors[1]);
                    }
                    if (team.leads()) view.solved[trial] = solved ? 1 : 0;
                  });
@@ -185,6 +218,8 @@ class FitPipeline final : public FitEngine {
                        std::ssize(job.midpoint_sums) / larger(job.tables, 1)},
         separations_{memory_.share(backend, job.separations), std::ssize(job.separations) / track_axes},
         ids_(memory_.share(backend, job.ids)),
+        cells_(job.cells.empty() ? nullptr : memory_.share(backend, job.cells)),
+        places_(memory_.template rows<Int64>(capacity, job.grid.picks)),
         batch_{memory_.template rows<double>(capacity, Int64{job.stride()} * job.columns),
                {memory_.share(backend, job.weights), job.stride()},
                0,
@@ -203,9 +238,14 @@ class FitPipeline final : public FitEngine {
              memory_.share(backend, job.mixing),
              memory_.copy_of(backend, overlaps),
              {memory_.share(backend, job.targets), table_size},
+             memory_.share(backend, job.scales),
+             job.rounding,
+             {memory_.share(backend, job.noise), job.grid.copies},
              memory_.template rows<Centre>(capacity, job.gaussians ? job.columns : 0),
              memory_.template rows<double>(capacity, square<Int64>(batch_.gram_stride())),
              memory_.template rows<double>(capacity, (2 + NormalEquations::vector_count) * Int64{batch_.gram_stride()}),
+             memory_.template rows<double>(capacity, table_size),
+             memory_.template rows<double>(capacity, table_size),
              memory_.template rows<double>(capacity, table_size),
              memory_.template rows<double>(capacity, table_size),
              memory_.template array<int>(capacity)};
@@ -213,11 +253,25 @@ class FitPipeline final : public FitEngine {
 
   [[nodiscard]] Int64 bytes() const { return memory_.bytes(); }
 
-  FitBatch run(Int64 first_trial, int trials, const std::vector<Centre>& centres) override {
+  [[nodiscard]] const WeightedBatch& batch() const { return batch_; }
+  [[nodiscard]] const FitView& view() const { return view_; }
+
+  FitBatch run(Int64 first_trial, int trials, bool /*keeps_fits*/) override {
+    fit(first_trial, trials);
+    FitBatch batch;
+    for (const int solved : to_host(backend_, view_.solved, trials))
+      batch.outcomes.push_back(FitOutcome{.stage = solved != 0 ? FitStage::fitted : FitStage::unsolved});
+    fetch_fits(batch);
+    return batch;
+  }
+
+  // Leaves the fits on the device.
+  void fit(Int64 first_trial, int trials) {
     backend_.make_current();
     batch_.problems = trials;
     batch_.first_table = static_cast<int>(first_trial % job_.tables);
-    if (job_.gaussians) backend_.upload(centres.data(), std::ssize(centres), view_.centres.data);
+    if (job_.gaussians)
+      draw_centres(backend_, job_.grid, cells_, job_.seed, first_trial, trials, places_, view_.centres);
     if (!job_.gaussians) {
       draw_normal_features(backend_, batch_, job_.seed, first_trial);
     } else if (job_.factors.empty()) {
@@ -231,7 +285,11 @@ class FitPipeline final : public FitEngine {
       look_up_grams(backend_, batch_, midpoint_sums_, job_.midpoint_steps, separations_, view_.centres, view_.grams);
     }
     solve_fits(backend_, batch_, view_);
-    return {to_host(backend_, view_.fits.data, trials * view_.fits.stride), to_host(backend_, view_.solved, trials)};
+  }
+
+  void fetch_fits(FitBatch& batch) {
+    batch.fits = to_host(backend_, view_.fits.data, batch_.problems * view_.fits.stride);
+    batch.errors = to_host(backend_, view_.errors.data, batch_.problems * view_.errors.stride);
   }
 
  private:
@@ -242,6 +300,8 @@ class FitPipeline final : public FitEngine {
   Rows<const double> midpoint_sums_;
   Rows<const double> separations_;
   const std::array<int, 2>* ids_;
+  const int* cells_;
+  Rows<Int64> places_;
   WeightedBatch batch_;
   typename Backend::WeightedGram gram_;
   FitView view_{};

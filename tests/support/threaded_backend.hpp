@@ -132,6 +132,7 @@ struct ThreadedBackend : ThreadLauncher, cpu::SquareProduct {
       return job.solves() && job.dimensions.back() >= 16 && job.dimensions.size() > 1;
     };
     device.flip_engines.push_back(flip_engine(*this, {"grid", suits}, make));
+    device.fit_engines.push_back(resident_fit_engine</*EvaluatesPolicies=*/true>(*this));
   }
 };
 

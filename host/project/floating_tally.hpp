@@ -1,0 +1,34 @@
+// The mean and spread of numbers of any size that are not negative. The sums are integers, one for each binary
+// exponent, so neither the numbers' order nor their scale matters.
+#pragma once
+
+#include "host/runs/archive.hpp"
+#include "host/statistics.hpp"
+
+namespace qflip {
+
+class FloatingTally {
+ public:
+  void add(double value);
+  FloatingTally& operator+=(const FloatingTally& other);
+
+  // Of at least one number.
+  [[nodiscard]] Estimate estimate() const;
+
+  void transfer(Archive& archive) { archive(by_exponent_); }
+
+ private:
+  struct Mantissas {
+    Moments moments;
+    Uint128 count = 0;  // as wide as the moments, so that no padding reaches a checkpoint
+
+    void operator+=(const Mantissas& other) {
+      moments += other.moments;
+      count += other.count;
+    }
+  };
+
+  std::map<int, Mantissas> by_exponent_;
+};
+
+}  // namespace qflip
