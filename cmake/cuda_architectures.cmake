@@ -1,14 +1,14 @@
 # Sets `out` to the architectures to compile for. `cards` are the compute capabilities that are present, and `known`
 # those that nvcc has, both as in 86. `left_out` gets the cards that the build will not run on.
 function(choose_cuda_architectures cards known out left_out)
-  list(FILTER known INCLUDE REGEX "^([7-9][0-9]|[1-9][0-9][0-9])$")
+  set(oldest 75)  # the kernels use Turing's tensor-core instructions
   list(SORT known COMPARE NATURAL)
   set(chosen "")
   set(too_old "")
   foreach(card IN LISTS cards)
     set(nearest "")
     foreach(architecture IN LISTS known)
-      if(architecture LESS_EQUAL card)
+      if(architecture GREATER_EQUAL oldest AND architecture LESS_EQUAL card)
         set(nearest ${architecture})
       endif()
     endforeach()

@@ -175,8 +175,7 @@ if(NOT architectures)
   string(REGEX MATCHALL "[0-9]+" known "${known}")
   choose_cuda_architectures("${cards}" "${known}" architectures too_old)
   foreach(card IN LISTS too_old)
-    message(WARNING "qflip will not use the GPU of architecture ${card}. It needs 70 (Volta) or later with CUDA 12, and 75 "
-                    "(Turing) or later with CUDA 13; this is CUDA ${nvcc_version}.")
+    message(WARNING "qflip will not use the GPU of architecture ${card}. It needs 75 (Turing) or later.")
   endforeach()
 endif()
 

@@ -54,10 +54,11 @@ class BlockFitter final : public Fitter {
     const int d = job_.dimensions.back();
     const Int64 workspace = GramSchmidt::storage(job_.n, d);
     const int slots = static_cast<int>(std::min<Int64>({problems, 4096, (Int64{1} << 24) / workspace}));
-    refits_ = Refits{.problems = nullptr,
-                     .trials = memory.template array<int>(slots),
-                     .bases = {memory.template rows<float>(slots, BasisBatch::storage(job_.n, d)), job_.n, d, slots},
-                     .workspaces = memory.template rows<double>(slots, workspace)};
+    refits_ = Refits{
+        .problems = nullptr,
+        .trials = memory.template array<int>(slots),
+        .bases = BasisBatch{memory.template rows<float>(slots, BasisBatch::storage(job_.n, d)), job_.n, d, slots},
+        .workspaces = memory.template rows<double>(slots, workspace)};
   }
 
   // A block goes through all the cells, since each one's inverse continues the last.
