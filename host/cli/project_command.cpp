@@ -100,16 +100,20 @@ ExitStatus execute_project(const Options& options, Run& run) {
     problem.emplace(mdp, read_target_learner(options));
     if (settings.trials < problem->job.agents)
       throw InputError("--trials: expected at least one for each of the {} learners", problem->job.agents);
-    learning.emplace(*problem, run.executor());
   }
+  JobSize size = learned ? learning_size(problem->job) : JobSize{};
+  double fitting = 0;
+  for (const FeatureSpec& spec : specs) fitting += project_cost(mdp, learned ? problem->job.agents : 1, spec, settings);
+  size.cost += fitting;
+  run.expect(size);
+  if (learned) learning.emplace(*problem, run.executor());
   // A dry run times the fits on the exact table.
   if (options.given("env") && (!learned || options.flag("dry-run"))) {
     subject.table =
         exact_table(mdp, weighting, options.optional_number("epsilon", learn_limits::share).value_or(target_epsilon));
   }
   if (options.flag("dry-run")) return describe_fits(subject, specs, settings, learning, run);
-  for (const FeatureSpec& spec : specs)
-    run.executor().progress.expect(project_cost(mdp, learned ? problem->job.agents : 1, spec, settings));
+  run.executor().progress.expect(fitting);
   const std::vector<Plot> plots = project_plots(mdp, specs, settings.regret_threshold);
   run.open_folder({"results.csv", "worst_states.csv"}, names_of(plots));
 
