@@ -131,14 +131,16 @@ TEST(Emulated, CatchesEachMissingBarrier) {
       {"grid", {{}, 40, {9, 20, 33}}},
       {"long-sample", {{.method = Method::sample}, 1100, {300}}}};
   std::set<std::string> tried;
-  for (const auto& [engine, job] : cases) {
+  for (const auto& named : cases) {
+    const std::string& engine = named.first;
+    const FlipJob& job = named.second;
     std::set<std::string> met;
     emulator::barriers_met = &met;
     expect_right(engine, job);
     for (const std::string& barrier : std::set(met)) {
       if (!tried.insert(barrier).second) continue;
       // A wrong index may stop the program, so each try is a process. Giving up on a fit would hide a wrong one.
-      const auto run = [&, &engine = engine, &job = job] {
+      const auto run = [&] {
         emulator::skipped_barrier = barrier;
         verify_flips(emulated(engine), job, 0, 9);
         if (job.solves() && stable_solves(engine, job, 9) > 0) std::abort();

@@ -51,8 +51,8 @@ static __global__ void bin_pairs(Comparison values, int bins, Rows<BinOutcome> h
     }
   }
   __syncthreads();
-  for (int bin = thread_index(); bin < bins; bin += threads)
-    histogram[blockIdx.x][bin] = {counters[2 * bin] + counters[2 * bin + 1], counters[2 * bin + 1]};
+  for (int slot = 2 * thread_index(); slot < 2 * bins; slot += 2 * threads)
+    histogram[blockIdx.x][slot / 2] = {counters[slot] + counters[slot + 1], counters[slot + 1]};
 }
 
 }  // namespace qflip::cuda

@@ -123,7 +123,7 @@ class BlockMatrix {
     return square;
   }
 
-  static __device__ __forceinline__ SplitHalves rows_of(const Square& square, int side) {
+  static __device__ __forceinline__ SplitHalves rows_of(const Square& square, std::size_t side) {
     return split_halves(square[0][2 * side], square[0][2 * side + 1], square[1][2 * side], square[1][2 * side + 1]);
   }
 
@@ -138,8 +138,8 @@ class BlockMatrix {
       std::array<std::array<float, 2>, 2> across;  // row k
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        down[i] =
-            late ? (odd ? square[1][2 * i + 1] : square[1][2 * i]) : (odd ? square[0][2 * i + 1] : square[0][2 * i]);
+        const int even = 2 * i;
+        down[i] = late ? (odd ? square[1][even + 1] : square[1][even]) : (odd ? square[0][even + 1] : square[0][even]);
 #pragma unroll
         for (int j = 0; j < 2; ++j) {
           across[i][j] = __shfl_sync(whole_warp, late ? square[i][2 + j] : square[i][j], k % 8 * 4 + c()) -
