@@ -51,12 +51,12 @@ struct Estimate {
   double value;
 };
 
-// Dijkstra's search, for moves with several outcomes. It settles the node of least value, and tells the moves that lead
-// there. estimate(total, known) judges a move by its entry of `totals` plus the weighted values of its settled
-// outcomes, and by the chance of those and of an end. Returns the nodes that were settled, in order.
+// Dijkstra's search, for moves with several outcomes. It settles the node whose `base` plus value is least, and tells
+// the moves that lead there. estimate(total, known) judges a move by its entry of `totals` plus the weighted values of
+// its settled outcomes, and by the chance of those and of an end. Returns the nodes that were settled, in order.
 template <class Estimator>
-std::vector<int> settle_nodes(const DecisionGraph& graph, const Upstream& upstream, std::vector<double> totals,
-                              std::vector<int>& policy, Estimator estimate) {
+std::vector<int> settle_nodes(const DecisionGraph& graph, const Upstream& upstream, const std::vector<double>& base,
+                              std::vector<double> totals, std::vector<int>& policy, Estimator estimate) {
   std::vector<double> known = graph.steps.leak;
   std::vector<Estimate> best(graph.nodes(), {INFINITY, INFINITY});
   std::vector<char> settled(graph.nodes());
@@ -82,7 +82,7 @@ std::vector<int> settle_nodes(const DecisionGraph& graph, const Upstream& upstre
   for (int move = graph.steps.rows() - 1; move >= 0; --move) consider(move);
   std::vector<int> order;
   for (;;) {
-    for (const int node : touched) offers.push({best[node].value, turn++, node});
+    for (const int node : touched) offers.push({base[node] + best[node].value, turn++, node});
     touched.clear();
     if (offers.empty()) return order;
     const int node = offers.top().node;
@@ -195,7 +195,8 @@ std::vector<int> arrange_for_sweeps(DecisionGraph& graph, bool discounted) {
   std::vector<int> order;
   {
     const Upstream upstream(graph);
-    order = with_acyclic_first(graph, upstream, settle_nodes(graph, upstream, graph.cost, policy, estimate));
+    order = settle_nodes(graph, upstream, std::vector<double>(graph.nodes()), graph.cost, policy, estimate);
+    order = with_acyclic_first(graph, upstream, order);
   }
   DecisionGraph arranged = in_order(graph, order);
   std::vector<int> moves;
@@ -206,9 +207,10 @@ std::vector<int> arrange_for_sweeps(DecisionGraph& graph, bool discounted) {
 }
 
 // A move is chosen by the gain that is certain. What it passes on assumes that its other outcomes will gain as much.
-void extend_gains(const DecisionGraph& graph, std::vector<double> advantages, std::vector<int>& policy) {
-  settle_nodes(graph, Upstream(graph), std::move(advantages), policy, [](int, double total, double known) {
-    return total < 0 ? std::optional(Estimate{total, total / std::max(known, 0.5)}) : std::nullopt;
+void extend_gains(const DecisionGraph& graph, const std::vector<double>& values, std::vector<double> advantages,
+                  std::vector<int>& policy) {
+  settle_nodes(graph, Upstream(graph), values, std::move(advantages), policy, [](int, double total, double known) {
+    return std::optional(Estimate{total, std::min(total, 0.0) / (known >= 0.5 ? known : 1)});
   });
 }
 

@@ -29,7 +29,8 @@ DecisionGraph decision_graph(const Mdp& mdp, const std::vector<bool>& may_stop, 
 std::vector<int> arrange_for_sweeps(DecisionGraph& graph, bool discounted);
 
 // A step of policy iteration takes a gain only a few nodes upstream. This guesses how far it will go in the end, and
-// errs toward too far. Takes each move's Q − V, and changes the moves in `policy` that the gain reaches.
-void extend_gains(const DecisionGraph& graph, std::vector<double> advantages, std::vector<int>& policy);
+// errs toward too far. Takes V and each move's Q − V, and changes the moves in `policy` that the gain reaches.
+void extend_gains(const DecisionGraph& graph, const std::vector<double>& values, std::vector<double> advantages,
+                  std::vector<int>& policy);
 
 }  // namespace qflip

@@ -10,7 +10,7 @@
 namespace qflip {
 namespace {
 
-constexpr int sweeps_at_a_time = 24;
+constexpr int sweeps_at_a_time = 16;
 
 template <class Real>
 struct Defects {
@@ -38,10 +38,21 @@ void correct(SplitValues<Real>& values, const std::vector<Real>& changes) {
   for (int node = 0; node < std::ssize(changes); ++node) values.add(node, changes[node]);
 }
 
+// The chance that a step goes to a later node, which a sweep has yet to update.
+double backward_share(const Steps& steps) {
+  double total = 0;
+  for (int node = 0; node < steps.rows(); ++node) {
+    for (const int k : steps.entries(node)) total += steps.to[k] > node ? steps.weight[k] : 0;
+  }
+  return total / steps.rows();
+}
+
+// The earliest nodes settle first, and are then passed over.
 std::vector<double> gauss_seidel(const Steps& steps, const std::vector<double>& b) {
   std::vector<double> x(steps.rows());
+  const int settled = static_cast<int>(std::ranges::find_if(b, [](double own) { return own != 0; }) - b.begin());
   for (int sweep = 0; sweep < sweeps_at_a_time; ++sweep) {
-    for (int node = 0; node < steps.rows(); ++node) {
+    for (int node = std::max(0, settled - steps.rows() / 16); node < steps.rows(); ++node) {
       double sum = b[node];
       for (const int k : steps.entries(node)) sum += steps.weight[k] * x[steps.to[k]];
       x[node] = sum;
@@ -117,7 +128,17 @@ Accuracy Evaluator::evaluate(const Steps& steps, const std::vector<double>& cost
   for (; stage_ != Stage::elimination; advance(steps)) {
     if (const auto accuracy = iterate(steps, costs, values, may_pause)) return *accuracy;
   }
-  return evaluate_by_elimination(steps, plan_elimination(steps), costs, values);
+  return evaluate_by_elimination(steps, plan_for(steps), costs, values);
+}
+
+// The order for the last policy usually suits the next.
+const Fronts& Evaluator::plan_for(const Steps& steps) {
+  if (plan_) plan_ = Fronts(steps, plan_->node_at);
+  if (!plan_ || plan_->work > 1.5 * work_when_ordered_) {
+    plan_ = plan_elimination(steps);
+    work_when_ordered_ = plan_->work;
+  }
+  return *plan_;
 }
 
 void Evaluator::advance(const Steps& steps) {
@@ -132,7 +153,8 @@ void Evaluator::advance(const Steps& steps) {
     // Planning costs about 200 sweeps, and dense products are quicker than sparse ones.
     const double work = Fronts(steps).work / (nodes + static_cast<double>(steps.to.size()));
     elimination_cost_ = std::min(work, 200.0) + work / 4;
-    allowance_ = std::min(8 * elimination_cost_, 16 * std::sqrt(nodes));
+    const bool drifts = backward_share(steps) < 0.3;
+    allowance_ = std::min((drifts ? 16 : 0.2) * elimination_cost_, 32 * std::sqrt(nodes));
   } else {
     allowance_ = std::min(elimination_cost_ / 8, 20'000.0);
   }

@@ -36,10 +36,13 @@ class Evaluator {
   std::optional<Accuracy> iterate(const Steps& steps, const std::vector<double>& costs, SplitValues<double>& values,
                                   bool may_pause);
   void advance(const Steps& steps);
+  const Fronts& plan_for(const Steps& steps);
 
   Stage stage_ = Stage::untried;
   double allowance_ = 0;         // sweeps in all, or iterations for each solve
   double elimination_cost_ = 0;  // in sweeps
+  std::optional<Fronts> plan_;
+  double work_when_ordered_ = 0;
 };
 
 // Solves x = costs + W·x. A value beyond the range of a double is infinite.

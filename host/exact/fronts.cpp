@@ -27,10 +27,16 @@ struct Neighbours {
   }
 };
 
-std::vector<int> minimum_degree_order(const Neighbours& neighbours) {
-  const int nodes = neighbours.steps.rows();
+std::vector<int> order_for_elimination(const Steps& steps) {
+  const int nodes = steps.rows();
+  if (is_narrow_band(steps)) {
+    std::vector<int> as_they_are(nodes);
+    std::iota(as_they_are.begin(), as_they_are.end(), 0);
+    return as_they_are;
+  }
+  const Neighbours neighbours{steps};
   Eigen::SparseMatrix<char> lower(nodes, nodes);
-  lower.reserve(std::ssize(neighbours.steps.to) + nodes);
+  lower.reserve(std::ssize(steps.to) + nodes);
   std::vector<int> column;
   for (int node = 0; node < nodes; ++node) {
     column = {node};
@@ -86,10 +92,11 @@ bool is_narrow_band(const Steps& steps) {
   return work <= 50 * static_cast<double>(steps.to.size());
 }
 
-Fronts::Fronts(const Steps& steps) : node_at(steps.rows()) {
+Fronts::Fronts(const Steps& steps) : Fronts(steps, order_for_elimination(steps)) {}
+
+Fronts::Fronts(const Steps& steps, const std::vector<int>& order) {
   const Neighbours neighbours{steps};
-  std::iota(node_at.begin(), node_at.end(), 0);
-  node_at = in_postorder(neighbours, is_narrow_band(steps) ? node_at : minimum_degree_order(neighbours));
+  node_at = in_postorder(neighbours, order);
   place_of = inverse_of(node_at);
 
   std::vector<int> unclaimed;

@@ -20,7 +20,9 @@ struct Fronts {
     Int64 first_member;
   };
 
+  // Finds an order by approximate minimum degree.
   explicit Fronts(const Steps& steps);
+  Fronts(const Steps& steps, const std::vector<int>& order);
 
   // The places of the pivots and then of the border, ascending.
   [[nodiscard]] std::span<const int> members_of(const Front& front) const {

@@ -40,13 +40,15 @@ class PolicyIteration {
     evaluate(false);
     // Where nothing costs, ever smaller gains can go on for long. They matter only if they add up to a visible one.
     const int patience = is_small(graph_) ? 30 : 3;
-    int next_leap = 2;
+    int next_leap = 0;
+    Int64 changes = INT32_MAX;
+    bool creeps = false;
     for (int round = 0, idle = 0; idle < patience; ++round) {
       if (!can_compare()) return Verdict::unresolved;
       const bool exact = accuracy_ != Accuracy::partial;
       const std::vector<int> previous = policy_;
       const SplitValues<Real> before = values_;
-      const bool leaps = exact && idle == 0 && round >= next_leap;
+      const bool leaps = exact && creeps && idle == 0 && round >= next_leap;
       const bool leapt = leaps && leap();
       if (leaps && !leapt) next_leap = 2 * round;
       if (!improve(exact ? 4 : 1) && exact && !leapt) return is_certain() ? Verdict::optimal : Verdict::doubtful;
@@ -55,6 +57,9 @@ class PolicyIteration {
         values_ = before;
         return Verdict::loops;
       }
+      const Int64 changes_before = std::exchange(
+          changes, std::ranges::count_if(all_nodes(), [&](int node) { return policy_[node] != previous[node]; }));
+      creeps = leapt || 3 * changes > 2 * changes_before;
       solve(values_, true);
       idle = accuracy_ == Accuracy::partial || accuracy_ == Accuracy::none || gained_on(before) ? 0 : idle + 1;
       if (idle > 0 && !can_compare()) {
@@ -100,6 +105,8 @@ class PolicyIteration {
  private:
   static constexpr bool is_wide = std::is_same_v<Real, Wide>;
 
+  [[nodiscard]] std::ranges::iota_view<int, int> all_nodes() const { return std::views::iota(0, graph_.nodes()); }
+
   void select(const std::vector<int>& policy) {
     steps_.clear();
     costs_.clear();
@@ -128,7 +135,7 @@ class PolicyIteration {
   [[nodiscard]] bool can_compare() const {
     if (is_wide || accuracy_ == Accuracy::partial || accuracy_ == Accuracy::differences) return true;
     return accuracy_ == Accuracy::values &&
-           std::ranges::none_of(std::views::iota(0, graph_.nodes()), [&](int node) { return has_choice(node); });
+           std::ranges::none_of(all_nodes(), [&](int node) { return has_choice(node); });
   }
 
   // What rounding may add to a residual, however small its terms.
@@ -166,17 +173,21 @@ class PolicyIteration {
   // Evaluates a bolder policy, and takes its move wherever its value is better. The mixture is as good as both. On a
   // chain, this finds in one round a boundary that plain rounds would approach a few states at a time.
   bool leap() {
+    const auto in_range = [](const Real& x) { return std::clamp(static_cast<double>(x), -1e200, 1e200); };
+    std::vector<double> values;
     std::vector<double> advantages(graph_.steps.rows());
     for (int node = 0; node < graph_.nodes(); ++node) {
+      values.push_back(in_range(values_[node]));
       for (const int move : graph_.moves(node)) {
+        if (move == policy_[node]) continue;
         const auto [sum, size] = residual(node, move);
-        advantages[move] = std::clamp(static_cast<double>(sum + 1e-9 * (size + size_of(values_[node]))), -1e200, 1e200);
+        advantages[move] = in_range(sum + 1e-9 * size + noise(node));
       }
     }
     std::vector<int> bold = policy_;
-    extend_gains(graph_, advantages, bold);
+    extend_gains(graph_, values, advantages, bold);
     const auto surprises = [&](int node) { return bold[node] != policy_[node] && advantages[bold[node]] >= 0; };
-    if (std::ranges::none_of(std::views::iota(0, graph_.nodes()), surprises)) return false;
+    if (std::ranges::none_of(all_nodes(), surprises)) return false;
     select(bold);
     for (const int node : nodes_cut_off_from(steps_, steps_.leak)) bold[node] = policy_[node];
     select(bold);
@@ -206,8 +217,7 @@ class PolicyIteration {
   }
 
   [[nodiscard]] bool gained_on(const SplitValues<Real>& before) const {
-    return std::ranges::any_of(std::views::iota(0, graph_.nodes()),
-                               [&](int node) { return is_gain(node, values_[node], before[node]); });
+    return std::ranges::any_of(all_nodes(), [&](int node) { return is_gain(node, values_[node], before[node]); });
   }
 
   // Whether the equation holds with no allowance for noise, which a long enough episode could multiply to any size.
