@@ -13,7 +13,7 @@ from pathlib import Path
 from program import require_program
 from timing import Pace
 
-CPU_GROUPS = ["lstsq", "grid", "sample", "learners", "solve", "fits", "scaling"]
+CPU_GROUPS = ["lstsq", "grid", "sample", "learners", "solve", "mdps", "fits", "scaling"]
 FRAMEWORK_GROUPS = ["lstsq", "sample", "learners"]
 BLAS_THREADS = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"]
 FULL_PACE, QUICK_PACE, GPU_PACE = Pace(0.5, 5), Pace(0.12, 3), Pace(0.3, 3)
@@ -52,6 +52,7 @@ def main() -> int:
     # Peers spread whole trials over the cores, as qflip does. BLAS reads these when NumPy is first imported.
     os.environ.update(dict.fromkeys(BLAS_THREADS, str(options.threads if options.frameworks else 1)))
     import cases
+    from mdp_races import race_mdps
     from races import Settings, race_group
     from scaling import print_scaling
 
@@ -72,6 +73,8 @@ def main() -> int:
         for name in options.groups:
             if name == "scaling":
                 print_scaling(pace, Path(folder))
+            elif name == "mdps":
+                race_mdps(Path(folder), options.quick)
             else:
                 passed &= race_group(name, groups[name](), settings)
     return 0 if passed else 1

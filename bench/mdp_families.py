@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from racetrack import Ints, Reals
+from numpy.typing import NDArray
+from racetrack import Reals
+
+Ints = NDArray[np.int64]
 
 
 @dataclass
@@ -14,7 +17,7 @@ class Mdp:
     rewards: Reals  # by state and action
 
     def save(self, path: Path) -> None:
-        states, actions, _ = np.indices(self.following.shape, sparse=True)
+        states, actions = np.indices(self.rewards.shape)[..., None]
         columns = np.broadcast_arrays(states, actions, self.following, self.probabilities, self.rewards[..., None])
         with path.open("w", encoding="utf-8") as file:
             file.write("state,action,next,probability,reward\n")
@@ -32,7 +35,7 @@ def grid(states: int) -> Mdp:
     """From corner to corner at −1 a step. A step goes to either side one time in ten."""
     side = round(states**0.5)
     row, column = np.divmod(np.arange(side * side)[:, None, None], side)
-    way = (np.arange(4)[:, None] + [0, 1, 3]) % 4
+    way = np.array([[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]])
     down, across = np.array([0, 1, 0, -1])[way], np.array([1, 0, -1, 0])[way]
     following = (row + down).clip(0, side - 1) * side + (column + across).clip(0, side - 1)
     following[-1] = side * side - 1

@@ -21,7 +21,8 @@ def by_scipy(mdp: Mdp, gamma: float, evaluates: bool) -> Solve:
 
     states, actions, outcomes = mdp.following.shape
     weights, columns = (table.swapaxes(0, 1).ravel() for table in (gamma * mdp.probabilities, mdp.following))
-    steps = sparse.csr_array((weights, columns.astype(np.int32), np.arange(0, weights.size + 1, outcomes, np.int32)))
+    starts = np.arange(0, weights.size + 1, outcomes, dtype=np.int32)
+    steps = sparse.csr_array((weights, columns.astype(np.int32), starts))
     rewards = mdp.rewards.T.ravel()
 
     def solve() -> Reals:

@@ -21,16 +21,16 @@ RACES: list[tuple[str, Callable[[int], Mdp], list[float], Callable[[Mdp, float],
 ]
 
 
-def seconds_to_solve(path: Path, gamma: float, rounds: int, *more: str) -> float:
-    """The least of some rounds."""
+def seconds_to_solve(path: Path, gamma: float, rounds: int, only_reads: bool = False) -> float:
+    """The least of some rounds. A start that is no state is refused as soon as the file has been read."""
     command = [str(PROGRAM), "solve", "--env", str(path), "--gamma", str(gamma), "--out", str(path.parent / "solved")]
-    command += ["--overwrite", "--no-tables", "--no-plots", "--quiet", *more]
+    command += ["--overwrite", "--no-tables", "--no-plots", "--quiet", "--start", "-1" if only_reads else "0"]
     times = []
     for _ in range(rounds):
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL if only_reads else None)
         _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+        if (code := os.waitstatus_to_exitcode(status)) != (2 if only_reads else 0):
+            raise subprocess.CalledProcessError(code, command)
         times.append(usage.ru_utime + usage.ru_stime)
     return min(times)
 
@@ -68,7 +68,7 @@ def race_mdps(folder: Path, quick: bool) -> None:
     for name, family, discounts, peers in RACES:
         mdp = family(10**4 if quick else 10**5)
         mdp.save(path)
-        reading = seconds_to_solve(path, 0, rounds, "--dry-run")
+        reading = seconds_to_solve(path, 0, rounds, only_reads=True)
         for gamma in discounts:
             ours = seconds_to_solve(path, gamma, rounds) - reading
             start_value = read_column(folder / "solved" / "results.csv", "start_value")[0]

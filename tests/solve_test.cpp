@@ -144,6 +144,34 @@ TEST(Solve, PrefersALockToALesserPrizeAtOnce) {
   }
 }
 
+// Free loops between rare steps give gains that are only noise. They must not end the search in the other parts.
+TEST(Solve, SolvesManyLocksInOneFile) {
+  std::mt19937 random(3);
+  std::vector<Mdp> parts;
+  Transitions all;
+  int offset = 0;
+  for (int part = 0; part < 40; ++part) {
+    Transitions rows = random_lock(random, part % 2 == 0);
+    const int states = rows.back().state + 1;
+    for (int state = 0; part % 2 == 1 && state < states; ++state) {
+      for (const double chance : {1.0, 1e-30})
+        rows.push_back({state, 3, static_cast<int>(random() % states), chance, 0});
+    }
+    parts.push_back(with_costs(rows, 1));
+    for (const MdpTransition& row : rows)
+      all.push_back({offset + row.state, row.action, offset + row.next, row.probability, row.payoff, row.terminated});
+    offset += states;
+  }
+  const Mdp whole = with_costs(all, 1);
+  const OptimalValues together(whole);
+  offset = 0;
+  for (const Mdp& part : parts) {
+    const double alone = OptimalValues(part).start_value();
+    EXPECT_NEAR(together.value(offset), alone, 1e-11 * std::abs(alone)) << offset;
+    offset += part.states;
+  }
+}
+
 TEST(Solve, RefusesOnlyWhatOverflows) {
   EXPECT_NEAR(OptimalValues(with_costs(plain_lock(100, 1e-3, 1), 1)).start_value() * 0.999, 1e300, 1e288);
   EXPECT_THAT([] { OptimalValues{with_costs(plain_lock(103, 1e-3, 1), 1)}; }, is_refused_with("beyond the range"));

@@ -32,7 +32,7 @@ std::vector<Real> visits_until(const Chain& chain, const std::vector<int>& sourc
   std::vector<Real> visits(chain.nodes());
   for (const int node : sources) visits[node] = 1;
   if constexpr (std::is_same_v<Real, Wide>) {
-    const Fronts plan = plan_elimination(steps);
+    const Fronts plan = plan_elimination(steps, sizeof(Wide));
     visits = Elimination<Wide>(steps, plan).visits(std::move(visits));
   } else {
     Eigen::Map<Eigen::VectorXd> column(visits.data(), chain.nodes());

@@ -136,7 +136,7 @@ bool mixes_quickly(const DecisionGraph& graph) {
 
 DecisionGraph in_order(const DecisionGraph& graph, const std::vector<int>& order) {
   DecisionGraph result;
-  result.steps.reserve(graph.steps.rows(), graph.steps.to.size());
+  std::vector<int> moves;
   result.cost.reserve(graph.steps.rows());
   result.pair.reserve(graph.steps.rows());
   std::vector<int> place_of(graph.nodes());
@@ -144,12 +144,13 @@ DecisionGraph in_order(const DecisionGraph& graph, const std::vector<int>& order
     place_of[node] = result.nodes();
     result.state_at.push_back(graph.state_at[node]);
     for (const int move : graph.moves(node)) {
-      result.steps.copy_row(graph.steps, move);
+      moves.push_back(move);
       result.cost.push_back(graph.cost[move]);
       result.pair.push_back(graph.pair[move]);
     }
-    result.first_move.push_back(result.steps.rows());
+    result.first_move.push_back(static_cast<int>(moves.size()));
   }
+  result.steps.assign_rows(graph.steps, moves);
   for (int& node : result.steps.to) node = place_of[node];
   return result;
 }

@@ -87,11 +87,21 @@ Endings find_rests(const Mdp& mdp, const Arrivals& arrivals) {
 
 }  // namespace
 
+bool stays_put(const Mdp& mdp, int state, int pair) {
+  bool stays = true;
+  mdp.for_each_outcome(pair, [&](double, int next, double) { stays = stays && next == state; });
+  return stays;
+}
+
 // Search backward from the end along the pairs that risk no dead state. What is not found is dead, so search again.
 Endings find_endings(const Mdp& mdp) {
   const Arrivals arrivals(mdp);
   const Endings rests = find_rests(mdp, arrivals);
-  Pruning safe(mdp, arrivals, std::vector<bool>(mdp.pairs(), true));
+  // Paying to stay put is no way out. If it counted, a row of dead ends would take a search for each.
+  std::vector<bool> useful(mdp.pairs());
+  for (int pair = 0; pair < mdp.pairs(); ++pair)
+    useful[pair] = !stays_put(mdp, arrivals.state_of(pair), pair) || mdp.expected_cost(pair) == 0;
+  Pruning safe(mdp, arrivals, std::move(useful));
   for (;;) {
     std::vector<bool> found = rests.can_rest;
     std::vector<int> frontier = {mdp.end()};

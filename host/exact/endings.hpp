@@ -16,4 +16,7 @@ struct Endings {
 
 Endings find_endings(const Mdp& mdp);
 
+// Whether every outcome of the pair is its own state.
+bool stays_put(const Mdp& mdp, int state, int pair);
+
 }  // namespace qflip

@@ -61,13 +61,14 @@ std::vector<double> gauss_seidel(const Steps& steps, const std::vector<double>& 
   return x;
 }
 
-// Each solve gains six digits on the largest residuals that are left, so small values get their turn too.
+// Each solve gains six digits on the largest residuals that are left, so small values get their turn too. If `rough`,
+// it stops after gaining three.
 std::optional<Defects<double>> refine_by_krylov(const Steps& steps, const std::vector<double>& costs,
-                                                SplitValues<double>& values, Int64 iterations) {
+                                                SplitValues<double>& values, Int64 iterations, bool rough) {
   using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
   const ByRows system = identity_minus(steps);
   Eigen::BiCGSTAB<ByRows, Eigen::IdentityPreconditioner> solver(system);
-  solver.setTolerance(1e-6).setMaxIterations(iterations);
+  solver.setTolerance(rough ? 1e-3 : 1e-6).setMaxIterations(iterations);
   SplitValues<double> trial = values;
   for (Int64 left = 4 * iterations; left > 0; left -= solver.iterations() + 4) {
     throw_if_interrupted();
@@ -81,6 +82,10 @@ std::optional<Defects<double>> refine_by_krylov(const Steps& steps, const std::v
     residuals = scale * solver.solve(residuals / scale).eval();
     if (solver.info() != Eigen::Success || !residuals.allFinite()) break;
     correct(trial, defects.residuals);
+    if (rough) {
+      values = std::move(trial);
+      return defects;
+    }
   }
   return std::nullopt;
 }
@@ -113,11 +118,11 @@ template Accuracy evaluate_by_elimination(const Steps&, const Fronts&, const std
                                           SplitValues<double>&);
 template Accuracy evaluate_by_elimination(const Steps&, const Fronts&, const std::vector<double>&, SplitValues<Wide>&);
 
-Fronts plan_elimination(const Steps& steps) {
+Fronts plan_elimination(const Steps& steps, Int64 bytes_for_a_number) {
   Fronts plan(steps);
-  if (plan.entries > 1'000'000'000) {
+  if (const Int64 gigabytes = plan.entries * bytes_for_a_number / 1'000'000'000; gigabytes >= 4) {
     throw InputError("episodes last too long to iterate on, and eliminating {} states would take {} GB; lower --gamma",
-                     steps.rows(), plan.entries / 125'000'000);
+                     steps.rows(), gigabytes);
   }
   return plan;
 }
@@ -166,16 +171,24 @@ std::optional<Accuracy> Evaluator::iterate(const Steps& steps, const std::vector
   for (const int node : nodes_cut_off_from(steps, costs)) values.set(node, 0);
   std::optional<Defects<double>> defects;
   if (stage_ == Stage::brief_krylov || stage_ == Stage::krylov) {
-    defects = refine_by_krylov(steps, costs, values, static_cast<Int64>(allowance_));
+    // Its errors have either sign. Without discounting they could lead to a policy that never ends, and where most
+    // steps
+    // are free they would swamp the small values.
+    const bool rough = may_pause && std::ranges::min(steps.leak) > 1e-6 &&
+                       2 * std::ranges::count(costs, 0) < steps.rows() && ++rough_solves_ <= 10;
+    defects = refine_by_krylov(steps, costs, values, static_cast<Int64>(allowance_), rough);
     if (!defects) return std::nullopt;
+    if (!defects->negligible) return Accuracy::partial;
   } else {
     while (defects = find_defects(steps, costs, values), !defects->negligible) {
       throw_if_interrupted();
-      if ((allowance_ -= sweeps_at_a_time) < 0) return std::nullopt;
+      allowance_ -= sweeps_at_a_time;
+      if (allowance_ < 0) return std::nullopt;
       correct(values, gauss_seidel(steps, defects->residuals));
-      if (may_pause) return Accuracy::partial;
+      if (may_pause && is_above_optimum_) return Accuracy::partial;
     }
   }
+  is_above_optimum_ = true;
   constexpr double longest_episode = 1e15;
   if (!defects->at_resolution || std::ranges::min(steps.leak) * longest_episode > 1) return Accuracy::differences;
   const std::vector<double> ones(steps.rows(), 1);
@@ -194,7 +207,7 @@ std::vector<double> expected_totals(const Steps& steps, const std::vector<double
     for (int node = 0; node < steps.rows(); ++node) totals[node] = values[node];
     return totals;
   }
-  const Fronts plan(steps);
+  const Fronts plan = plan_elimination(steps, sizeof(Wide));
   std::ranges::transform(Elimination<Wide>(steps, plan).totals({costs.begin(), costs.end()}), totals.begin(),
                          [](const Wide& total) { return static_cast<double>(total); });
   return totals;

@@ -27,8 +27,10 @@ Accuracy evaluate_by_elimination(const Steps& steps, const Fronts& plan, const s
 // Each iteration gets a short trial. Then each may spend about what elimination would, before that takes over.
 class Evaluator {
  public:
-  // Starts from `values`. With `may_pause`, Gauss–Seidel stops after a few sweeps.
+  // Starts from `values`. With `may_pause`, an iteration may stop early, as in modified policy iteration.
   Accuracy evaluate(const Steps& steps, const std::vector<double>& costs, SplitValues<double>& values, bool may_pause);
+
+  [[nodiscard]] bool eliminates() const { return stage_ == Stage::elimination; }
 
  private:
   enum class Stage : std::uint8_t { untried, brief_sweeps, brief_krylov, sweeps, krylov, elimination };
@@ -41,6 +43,8 @@ class Evaluator {
   Stage stage_ = Stage::untried;
   double allowance_ = 0;         // sweeps in all, or iterations for each solve
   double elimination_cost_ = 0;  // in sweeps
+  int rough_solves_ = 0;
+  bool is_above_optimum_ = false;  // as a policy's values are. From below, sweeps are slow and favour loops
   std::optional<Fronts> plan_;
   double work_when_ordered_ = 0;
 };
@@ -49,6 +53,6 @@ class Evaluator {
 std::vector<double> expected_totals(const Steps& steps, const std::vector<double>& costs);
 
 // Throws an InputError if the factors are too large to try.
-Fronts plan_elimination(const Steps& steps);
+Fronts plan_elimination(const Steps& steps, Int64 bytes_for_a_number = sizeof(double));
 
 }  // namespace qflip

@@ -38,9 +38,8 @@ Endings checked_endings(const Mdp& mdp) {
   for (int state = 0; state < mdp.states; ++state) {
     for (int pair = mdp.first_pair[state]; pair < mdp.first_pair[state + 1]; ++pair) {
       if (mdp.expected_cost(pair) >= 0) continue;
-      bool stays = gains = true;
-      mdp.for_each_outcome(pair, [&](double, int next, double) { stays = stays && next == state; });
-      if (stays) refuse_gaining_loop(mdp, state);
+      gains = true;
+      if (stays_put(mdp, state, pair)) refuse_gaining_loop(mdp, state);
     }
   }
   Endings endings = find_endings(mdp);
@@ -124,8 +123,7 @@ void OptimalValues::solve_graph() {
   // The graph has no pairs that stay put. One that is free ties, and in a dead end all do.
   for (int state = 0; mdp_.gamma == 1 && state < mdp_.states; ++state) {
     for (int pair = mdp_.first_pair[state]; pair < mdp_.first_pair[state + 1]; ++pair) {
-      bool idles = mdp_.expected_cost(pair) == 0;
-      mdp_.for_each_outcome(pair, [&](double, int next, double) { idles = idles && next == state; });
+      const bool idles = stays_put(mdp_, state, pair) && mdp_.expected_cost(pair) == 0;
       if (idles || pair == best_[state] || endings.dead[state]) ties_[pair] = true;
     }
   }

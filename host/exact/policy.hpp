@@ -17,9 +17,6 @@ struct Choice {
 // Fills an empty list. If it stays empty, the episode stops there at no cost.
 using Policy = std::function<void(int state, std::vector<Choice>&)>;
 
-// Values closer than this share of the largest are equal.
-inline constexpr double value_tie_share = 1e-9;
-
 // Gives the Q-value of each of a state's pairs in turn.
 using QFunction = std::function<void(int state, double* values)>;
 

@@ -13,7 +13,7 @@ enum class Verdict : std::uint8_t {
   optimal,
   doubtful,    // no gain can be seen, but some differences are at the limit of the precision
   unresolved,  // this precision cannot compare the moves
-  loops        // a gain led to a policy that may never end
+  loops        // a gain led to a loop that may gain for ever
 };
 
 // No policy can do better than the best cost for each chance of ending, unless a move gains and cannot end.
@@ -29,6 +29,40 @@ double bound_on_values(const DecisionGraph& graph) {
 // Whether a round in wide arithmetic takes well under a second.
 bool is_small(const DecisionGraph& graph) { return graph.steps.to.size() < 30'000; }
 
+// The nodes that a walker which cannot end returns to for ever. Flood backward from each node that cannot end. A root
+// is such a node if no path from it leaves its own flood.
+std::vector<int> recurrent_nodes(const Steps& steps) {
+  const std::vector<int> trapped = nodes_cut_off_from(steps, steps.leak);
+  if (trapped.empty()) return {};
+  const Predecessors predecessors(steps, steps.rows());
+  std::vector<int> root_of(steps.rows(), -1);
+  std::vector<char> reached(steps.rows());
+  std::vector<int> recurrent;
+  for (const int root : trapped) {
+    if (root_of[root] >= 0) continue;
+    std::vector<int> found = {root};
+    root_of[root] = root;
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      for (const auto [row, entry] : predecessors.of(found[k])) {
+        if (root_of[row] >= 0) continue;
+        root_of[row] = root;
+        found.push_back(row);
+      }
+    }
+    found = {root};
+    reached[root] = 1;
+    bool closed = true;
+    for (std::size_t k = 0; closed && k < found.size(); ++k) {
+      for (const int entry : steps.entries(found[k])) {
+        closed = closed && root_of[steps.to[entry]] == root;
+        if (closed && std::exchange(reached[steps.to[entry]], 1) == 0) found.push_back(steps.to[entry]);
+      }
+    }
+    if (closed) recurrent.insert(recurrent.end(), found.begin(), found.end());
+  }
+  return recurrent;
+}
+
 template <class Real>
 class PolicyIteration {
  public:
@@ -37,7 +71,8 @@ class PolicyIteration {
       : graph_(graph), policy_(policy), values_(graph.nodes()), bound_(bound_on_values(graph)) {}
 
   Verdict run() {
-    evaluate(false);
+    select(policy_);
+    solve(values_, /*may_pause=*/accuracy_ == Accuracy::none);
     // Where nothing costs, ever smaller gains can go on for long. They matter only if they add up to a visible one.
     const int patience = is_small(graph_) ? 30 : 3;
     int next_leap = 0;
@@ -51,16 +86,16 @@ class PolicyIteration {
       const bool leaps = exact && creeps && idle == 0 && round >= next_leap;
       const bool leapt = leaps && leap();
       if (leaps && !leapt) next_leap = 2 * round;
-      if (!improve(exact ? 4 : 1) && exact && !leapt) return is_certain() ? Verdict::optimal : Verdict::doubtful;
-      if (select(policy_); !(trapped_ = nodes_cut_off_from(steps_, steps_.leak)).empty()) {
+      if (!improve(is_wide || evaluator_.eliminates() ? 4 : 1) && exact && !leapt)
+        return is_certain() ? Verdict::optimal : Verdict::doubtful;
+      if (!undo_free_loops(previous)) {
         policy_ = previous;
-        values_ = before;
         return Verdict::loops;
       }
       const Int64 changes_before = std::exchange(
           changes, std::ranges::count_if(all_nodes(), [&](int node) { return policy_[node] != previous[node]; }));
       creeps = leapt || 3 * changes > 2 * changes_before;
-      solve(values_, true);
+      solve(values_, /*may_pause=*/changes > 0);
       idle = accuracy_ == Accuracy::partial || accuracy_ == Accuracy::none || gained_on(before) ? 0 : idle + 1;
       if (idle > 0 && !can_compare()) {
         policy_ = previous;
@@ -71,16 +106,13 @@ class PolicyIteration {
     return Verdict::doubtful;
   }
 
-  void evaluate(bool may_pause) {
+  void evaluate() {
     select(policy_);
-    solve(values_, may_pause);
+    solve(values_, /*may_pause=*/false);
   }
 
-  // After Verdict::loops: a node that can no longer end, and whose move gains.
-  [[nodiscard]] std::optional<int> gaining_node() const {
-    const auto found = std::ranges::find_if(trapped_, [&](int node) { return costs_[node] < 0; });
-    return found == trapped_.end() ? std::nullopt : std::optional(*found);
-  }
+  // After Verdict::loops: a node of the loop.
+  [[nodiscard]] int gaining_node() const { return gaining_node_; }
 
   [[nodiscard]] bool is_cheap_to_widen() const { return is_small(graph_) && Fronts(steps_).work < 1e6; }
 
@@ -108,17 +140,14 @@ class PolicyIteration {
   [[nodiscard]] std::ranges::iota_view<int, int> all_nodes() const { return std::views::iota(0, graph_.nodes()); }
 
   void select(const std::vector<int>& policy) {
-    steps_.clear();
-    costs_.clear();
-    for (const int move : policy) {
-      steps_.copy_row(graph_.steps, move);
-      costs_.push_back(graph_.cost[move]);
-    }
+    steps_.assign_rows(graph_.steps, policy);
+    costs_.resize(policy.size());
+    std::ranges::transform(policy, costs_.begin(), [&](int move) { return graph_.cost[move]; });
   }
 
   void solve(SplitValues<Real>& values, bool may_pause) {
     if constexpr (is_wide) {
-      accuracy_ = evaluate_by_elimination(steps_, plan_elimination(steps_), costs_, values);
+      accuracy_ = evaluate_by_elimination(steps_, plan_elimination(steps_, sizeof(Wide)), costs_, values);
     } else {
       accuracy_ = evaluator_.evaluate(steps_, costs_, values, may_pause);
     }
@@ -170,6 +199,21 @@ class PolicyIteration {
     return policy_[node] != held;
   }
 
+  // A loop in which no step gains can have been closed only by noise, so its nodes go back to their earlier moves.
+  // Selects the policy, and returns whether it surely ends.
+  bool undo_free_loops(const std::vector<int>& previous) {
+    for (;;) {
+      select(policy_);
+      const std::vector<int> recurrent = recurrent_nodes(steps_);
+      if (recurrent.empty()) return true;
+      for (const int node : recurrent) {
+        gaining_node_ = node;
+        if (costs_[node] < 0) return false;
+        policy_[node] = previous[node];
+      }
+    }
+  }
+
   // Evaluates a bolder policy, and takes its move wherever its value is better. The mixture is as good as both. On a
   // chain, this finds in one round a boundary that plain rounds would approach a few states at a time.
   bool leap() {
@@ -193,7 +237,7 @@ class PolicyIteration {
     select(bold);
     SplitValues<Real> mixed = values_;
     const Accuracy held = accuracy_;
-    solve(mixed, false);
+    solve(mixed, /*may_pause=*/false);
     if (std::exchange(accuracy_, held) == Accuracy::none) return false;
     bool helped = false;
     for (int node = 0; node < graph_.nodes(); ++node) {
@@ -241,7 +285,7 @@ class PolicyIteration {
   Evaluator evaluator_;
   Steps steps_;  // of the policy that was selected last
   std::vector<double> costs_;
-  std::vector<int> trapped_;
+  int gaining_node_ = 0;
 };
 
 // Gives nothing if a wider type is needed.
@@ -255,8 +299,8 @@ std::optional<Optimum> iterate_in(DecisionGraph& graph, std::vector<int>& policy
     for (double& cost : graph.cost) cost += 10 * least_gain * std::abs(cost);
     verdict = iteration.run();
     graph.cost = costs;
-    if (verdict == Verdict::loops && iteration.gaining_node()) return Optimum{.unbounded = iteration.gaining_node()};
-    iteration.evaluate(false);
+    if (verdict == Verdict::loops) return Optimum{.unbounded = iteration.gaining_node()};
+    iteration.evaluate();
   }
   if (std::is_same_v<Real, Wide> || verdict == Verdict::optimal) return iteration.optimum();
   if (verdict == Verdict::unresolved || iteration.is_cheap_to_widen()) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 namespace qflip {
@@ -15,10 +16,20 @@ double Steps::end_row(double ending) {
   return leaving;
 }
 
-void Steps::copy_row(const Steps& other, int row) {
-  for (const int k : other.entries(row)) add(other.to[k], other.weight[k]);
-  leak.push_back(other.leak[row]);
-  first.push_back(static_cast<int>(to.size()));
+void Steps::assign_rows(const Steps& other, const std::vector<int>& chosen) {
+  first.resize(chosen.size() + 1);
+  leak.resize(chosen.size());
+  for (int row = 0; row < rows(); ++row) {
+    first[row + 1] = first[row] + other.first[chosen[row] + 1] - other.first[chosen[row]];
+    leak[row] = other.leak[chosen[row]];
+  }
+  to.resize(first.back());
+  weight.resize(first.back());
+  for (int row = 0; row < rows(); ++row) {
+    const int shift = other.first[chosen[row]] - first[row];
+    for (const int k : entries(row))
+      std::tie(to[k], weight[k]) = std::pair(other.to[k + shift], other.weight[k + shift]);
+  }
 }
 
 void Steps::reserve(std::size_t row_count, std::size_t entry_count) {
@@ -26,13 +37,6 @@ void Steps::reserve(std::size_t row_count, std::size_t entry_count) {
   leak.reserve(row_count);
   to.reserve(entry_count);
   weight.reserve(entry_count);
-}
-
-void Steps::clear() {
-  first.resize(1);
-  to.clear();
-  weight.clear();
-  leak.clear();
 }
 
 Predecessors::Predecessors(const Steps& steps, int nodes) : first_(nodes + 1), arrivals_(steps.to.size()) {
@@ -44,26 +48,28 @@ Predecessors::Predecessors(const Steps& steps, int nodes) : first_(nodes + 1), a
 }
 
 std::vector<int> nodes_cut_off_from(const Steps& steps, const std::vector<double>& marks) {
-  // Nodes usually come after those that they lead to, and then one pass finds them all.
   std::vector<char> found(steps.rows());
-  std::vector<int> frontier;
+  const auto is_new = [&](int node) {
+    return found[node] == 0 &&
+           (marks[node] != 0 || std::ranges::any_of(steps.entries(node), [&](int k) { return found[steps.to[k]]; }));
+  };
+  // Nodes usually come after those that they lead to, and then one pass finds them all.
+  std::vector<int> cut_off;
   for (int node = 0; node < steps.rows(); ++node) {
-    if (marks[node] == 0 && std::ranges::none_of(steps.entries(node), [&](int k) { return found[steps.to[k]]; }))
-      continue;
-    found[node] = 1;
-    frontier.push_back(node);
+    found[node] = is_new(node) ? 1 : 0;
+    if (found[node] == 0) cut_off.push_back(node);
   }
-  if (std::ssize(frontier) == steps.rows()) return {};
+  std::vector<int> frontier;
+  std::ranges::copy_if(cut_off, std::back_inserter(frontier), is_new);
+  if (frontier.empty()) return cut_off;
+  for (const int node : frontier) found[node] = 1;
   const Predecessors predecessors(steps, steps.rows());
   for (std::size_t k = 0; k < frontier.size(); ++k) {
     for (const auto [row, entry] : predecessors.of(frontier[k])) {
       if (std::exchange(found[row], 1) == 0) frontier.push_back(row);
     }
   }
-  std::vector<int> cut_off;
-  for (int node = 0; node < steps.rows(); ++node) {
-    if (found[node] == 0) cut_off.push_back(node);
-  }
+  std::erase_if(cut_off, [&](int node) { return found[node] != 0; });
   return cut_off;
 }
 

@@ -24,9 +24,8 @@ struct Steps {
 
   // Closes the row, and divides it by its chance to leave its node, which it returns. Divide b by that too.
   double end_row(double ending);
-  void copy_row(const Steps& other, int row);
+  void assign_rows(const Steps& other, const std::vector<int>& chosen);
   void reserve(std::size_t row_count, std::size_t entry_count);
-  void clear();
 };
 
 // For each node, the rows that step to it.
