@@ -46,7 +46,7 @@ struct Upstream {
   std::vector<int> node_of;
 };
 
-struct Estimate {
+struct Guess {
   double rank;  // a node takes the move of least rank
   double value;
 };
@@ -58,7 +58,7 @@ template <class Estimator>
 std::vector<int> settle_nodes(const DecisionGraph& graph, const Upstream& upstream, const std::vector<double>& base,
                               std::vector<double> totals, std::vector<int>& policy, Estimator estimate) {
   std::vector<double> known = graph.steps.leak;
-  std::vector<Estimate> best(graph.nodes(), {INFINITY, INFINITY});
+  std::vector<Guess> best(graph.nodes(), {INFINITY, INFINITY});
   std::vector<char> settled(graph.nodes());
   struct Offer {
     double value;
@@ -73,7 +73,7 @@ std::vector<int> settle_nodes(const DecisionGraph& graph, const Upstream& upstre
   std::vector<int> touched;
   const auto consider = [&](int move) {
     const int node = upstream.node_of[move];
-    const std::optional<Estimate> found = estimate(move, totals[move], known[move]);
+    const std::optional<Guess> found = estimate(move, totals[move], known[move]);
     if (!found || std::pair(found->rank, -known[move]) > std::pair(best[node].rank, -known[policy[node]])) return;
     best[node] = *found;
     policy[node] = move;
@@ -186,12 +186,12 @@ std::vector<int> arrange_for_sweeps(DecisionGraph& graph, bool discounted) {
 
   // An outcome that is not settled counts as staying put. That flatters a move which mostly goes backward, and without
   // discounting such moves make episodes exponentially long. So they pay for the way back, even where steps are free.
-  const auto estimate = [&](int move, double total, double known) -> std::optional<Estimate> {
+  const auto estimate = [&](int move, double total, double known) -> std::optional<Guess> {
     if (known == 0) return std::nullopt;
     const double way_back =
         discounted ? 0 : (std::abs(graph.cost[move]) + 1e-9 * std::abs(total)) * (1 - known) / known;
     const double value = std::fmax(-1e300, std::fmin((total + way_back) / known, 1e300));
-    return Estimate{value, value};
+    return Guess{value, value};
   };
   std::vector<int> order;
   {
@@ -211,7 +211,7 @@ std::vector<int> arrange_for_sweeps(DecisionGraph& graph, bool discounted) {
 void extend_gains(const DecisionGraph& graph, const std::vector<double>& values, std::vector<double> advantages,
                   std::vector<int>& policy) {
   settle_nodes(graph, Upstream(graph), values, std::move(advantages), policy, [](int, double total, double known) {
-    return std::optional(Estimate{total, std::min(total, 0.0) / (known >= 0.5 ? known : 1)});
+    return std::optional(Guess{total, std::min(total, 0.0) / (known >= 0.5 ? known : 1)});
   });
 }
 
