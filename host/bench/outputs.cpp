@@ -97,13 +97,12 @@ Plot bench_plot(const std::vector<BenchEntry>& entries) {
     series.push_back(
         fmt::format(R"({}:(gprintf("%.1s%c", column("rate"))) with labels left offset 1.2, 0 notitle)", rows));
   }
-  return {
-      "bench",
-      fmt::format(
-          "set title \"Median and range of {} rounds\"\nset xlabel \"Rate\"\nset logscale x\nset format x \"%.0s%c\"\n"
-          "set xrange [1:1e12]\nset yrange [{} - 0.5:-0.5]\nset ytics ({})\nset datafile columnheaders\n{}",
-          timed_rounds, labels.size(), fmt::join(labels, ", "), plot_series(series)),
-      860, 140 + 14 * static_cast<int>(entries.size() + labels.size())};
+  return {"bench",
+          fmt::format("set title \"Median and range of up to {} rounds\"\nset xlabel \"Rate\"\nset logscale x\nset "
+                      "format x \"%.0s%c\"\n"
+                      "set xrange [1:1e12]\nset yrange [{} - 0.5:-0.5]\nset ytics ({})\nset datafile columnheaders\n{}",
+                      timed_rounds, labels.size(), fmt::join(labels, ", "), plot_series(series)),
+          860, 140 + 14 * static_cast<int>(entries.size() + labels.size())};
 }
 
 }  // namespace qflip
