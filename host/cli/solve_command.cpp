@@ -23,7 +23,7 @@ Table q_table(const Mdp& mdp, const OptimalValues& optimal) {
             const int pair = static_cast<int>(index);
             return Row{{"state", mdp.state_of(pair) + mdp.first_id},
                        {"action", mdp.action_of(pair)},
-                       {"q", mdp.shown(optimal.q(pair))}};
+                       {"q", mdp.shown(optimal.tied_q(pair))}};
           }};
 }
 

@@ -145,6 +145,10 @@ double OptimalValues::largest_finite_q() const {
   return largest;
 }
 
+double OptimalValues::tied_q(int pair) const {
+  return !ties_.empty() && ties_[pair] ? value(mdp_.state_of(pair)) : q(pair);
+}
+
 void OptimalValues::find_optimal_pairs(int state, double track_error, std::vector<Choice>& choices) const {
   double least = INFINITY;
   if (ties_.empty()) mdp_.for_each_q(state, values_.data(), [&](int, double q) { least = smaller(least, q); });

@@ -15,6 +15,8 @@ class OptimalValues {
   [[nodiscard]] double value(int state) const { return values_[state]; }
   [[nodiscard]] double start_value() const { return values_[mdp_.restart()]; }
   [[nodiscard]] double q(int pair) const;
+  // The same, but an MDP file's optimal actions all get their state's value, so that rounding does not part them.
+  [[nodiscard]] double tied_q(int pair) const;
   [[nodiscard]] double largest_finite_q() const;
 
   // Splits evenly among the optimal actions. Refers to this object.

@@ -24,8 +24,9 @@ FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domai
   if (domain == Domain::pairs) expected.rows.insert(expected.rows.end(), {wanted, mdp.states * actions});
   Matrix matrix = read_expected_matrix(path, expected);
   refuse_id_columns(matrix, "a feature");
-  // A Q-table with gaps may have as many pairs as states, and its rows are states.
-  const bool as_wanted = matrix.rows == wanted && !(mdp.table_columns > 0 && wanted == mdp.states);
+  // A Q-table, which has no start, may have as many pairs as states if it has gaps. Its rows are then states.
+  const bool as_wanted =
+      matrix.rows == wanted && !(mdp.starts.empty() && domain == Domain::pairs && wanted == mdp.states);
   const bool by_state = domain == Domain::states || !as_wanted;
   for (int state = 0; by_state && matrix.rows == mdp.states && state < mdp.states; ++state) {
     if (mdp.is_terminal(state)) std::ranges::fill(matrix.stored(state), 0);

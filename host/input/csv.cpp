@@ -49,8 +49,7 @@ class CsvReader {
     drop_index(matrix_, index_columns, expected_.any_order);
     expected_.require_room(matrix_.source, matrix_.rows, matrix_.columns);
     if (!is_numpys_integers()) refuse_possible_index(matrix_, whole_columns_, index_columns > 0);
-    if (!empty_rows_.empty() && !expected_.allows(matrix_.rows, matrix_.columns) && fits_with_empty_rows(matrix_.rows))
-      restore_empty_rows();
+    if (!empty_rows_.empty()) settle_empty_rows();
     if (!expected_.named.empty()) require_actions_in_order();
     for (std::string& name : matrix_.header) name = lowercase(name);
     return std::move(matrix_);
@@ -88,6 +87,22 @@ class CsvReader {
   [[nodiscard]] bool fits_with_empty_rows(Int64 rows) const {
     return !empty_rows_.empty() && std::ssize(empty_rows_) <= text_size_ / matrix_.columns &&
            expected_.allows(rows + std::ssize(empty_rows_), matrix_.columns);
+  }
+
+  // Where nothing fixes the number of rows, empty ones after the last value shift no other, and are taken as blank.
+  void settle_empty_rows() {
+    const bool is_free = expected_.rows.empty() && !expected_.fits;
+    const bool as_blank = is_free || expected_.allows(matrix_.rows, matrix_.columns);
+    const bool as_rows = is_free ? empty_rows_.front() < matrix_.lines.back() : fits_with_empty_rows(matrix_.rows);
+    const bool names_its_rows = std::ranges::any_of(matrix_.header, [](const std::string& name) {
+      return lowercase(name) == "action" || lowercase(name) == "idaction";
+    });
+    if (as_rows && !as_blank) restore_empty_rows();
+    if (as_rows && as_blank && !names_its_rows && !expected_.any_order) {
+      throw InputError(
+          "{}:{}: this row of empty cells could be blank, or a state with no values; remove it, or write nan in it",
+          matrix_.source, empty_rows_.front());
+    }
   }
 
   void restore_empty_rows() {

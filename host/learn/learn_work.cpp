@@ -37,7 +37,8 @@ Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
 // Whether release 0.2 computed this job's learners differently, by another default or a less accurate method.
 bool differs_from_0_2(const LearnProblem& problem) {
   const LearnSettings& settings = problem.settings;
-  return settings.algorithm == Algorithm::rlstd ||
+  return settings.algorithm == Algorithm::rlstd || problem.steps_for_unweighted_states ||
+         (!problem.mdp.absorbing.empty() && problem.mdp.starts.size() > 1) ||
          (problem.needs_restarts && !settings.max_episode_steps && !settings.iid) ||
          (settings.takes_default_decay() && !problem.controls_table_without_traces());
 }

@@ -120,11 +120,30 @@ struct FeatureScale {
   double mean_sq_norm = 0;
 };
 
+double sq_norm_of_row(const FeatureTable& features, int row) {
+  double sum = 0;
+  for_each_feature(features, row, [&](int, double x) { sum += x * x; });
+  return sum;
+}
+
+// A step must be stable wherever a learner can go, also in states that have no weight in the long run.
+double largest_reachable_sq_norm(const LearnProblem& problem, const Chain& chain) {
+  const Mdp& mdp = problem.mdp;
+  const FeatureTable& features = problem.job.features;
+  double largest = 0;
+  for (int node = 1; node < chain.nodes(); ++node) {
+    const int state = chain.state_at(node);
+    if (!problem.controls()) largest = std::max(largest, sq_norm_of_row(features, state));
+    for (int pair = mdp.first_pair[state]; problem.controls() && pair < mdp.first_pair[state + 1]; ++pair)
+      largest = std::max(largest, sq_norm_of_row(features, site_of_pair(mdp, features, state, pair).row));
+  }
+  return largest;
+}
+
 FeatureScale feature_scale(const LearnProblem& problem) {
   FeatureScale scale;
   for (const Probe& target : problem.targets) {
-    double sq_norm = 0;
-    for_each_feature(problem.job.features, target.site.row, [&](int, double x) { sq_norm += x * x; });
+    const double sq_norm = sq_norm_of_row(problem.job.features, target.site.row);
     scale.largest_sq_norm = std::max(scale.largest_sq_norm, sq_norm);
     scale.mean_sq_norm += target.weight * sq_norm;
   }
@@ -158,10 +177,14 @@ void set_scales(const Chain& chain, LearnProblem& problem) {
   problem.job.divergence_limit = 1e6 * (problem.value_scale + cost + first_error);
 }
 
-void list_settings(LearnProblem& problem, FeatureScale scale) {
+void list_settings(LearnProblem& problem, const Chain& chain, FeatureScale scale) {
   std::vector<double> alphas = problem.settings.alphas;
   if (is_least_squares(problem.job.algorithm)) alphas = {0};
-  if (alphas.empty()) alphas = {default_alpha(problem, scale.largest_sq_norm)};
+  if (alphas.empty()) {
+    const double largest = largest_reachable_sq_norm(problem, chain);
+    problem.steps_for_unweighted_states = largest > scale.largest_sq_norm;
+    alphas = {default_alpha(problem, largest)};
+  }
   for (const double alpha : alphas) {
     for (const double lambda : problem.settings.lambdas) problem.job.settings.push_back({alpha, lambda});
   }
@@ -234,7 +257,7 @@ LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
     std::iota(all.begin(), all.end(), 0);
     job.features = select_columns(job.features, all);
   }
-  list_settings(*this, scale);
+  list_settings(*this, chain, scale);
   job.probes = targets;
   if (settings.hidden == 0) add_linear_answers(chain, visits.shares, *this);
   set_step_decay(chain, *this);

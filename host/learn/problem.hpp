@@ -15,13 +15,14 @@ struct LearnProblem {
   const Mdp& mdp;
   LearnSettings settings;
   LearnJob job;
-  std::unique_ptr<OptimalValues> optimal;  // unless another policy is evaluated
-  Policy policy;                           // the one evaluated; for control, the ε-greedy optimal one
-  std::vector<Probe> targets;              // every visited state or pair, with its share of μ and its true value
-  std::vector<double> state_shares;        // μ, by state
-  double start_value = 0;                  // of the evaluated policy, or the optimal one
-  double value_scale = 0;                  // the true values' root mean square under μ
-  bool needs_restarts = false;             // one endless episode would see only some of the states that μ weights
+  std::unique_ptr<OptimalValues> optimal;    // unless another policy is evaluated
+  Policy policy;                             // the one evaluated; for control, the ε-greedy optimal one
+  std::vector<Probe> targets;                // every visited state or pair, with its share of μ and its true value
+  std::vector<double> state_shares;          // μ, by state
+  double start_value = 0;                    // of the evaluated policy, or the optimal one
+  double value_scale = 0;                    // the true values' root mean square under μ
+  bool steps_for_unweighted_states = false;  // the default α is set by a state that μ does not weight
+  bool needs_restarts = false;               // one endless episode would see only some of the states that μ weights
   int feature_count = 0;
   std::vector<int> kept_columns;  // the user's features that the job's columns are, if it has only some
 

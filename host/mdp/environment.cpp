@@ -82,7 +82,7 @@ std::vector<int> read_starts(const Mdp& mdp, const std::string& list) {
   std::vector<int> starts;
   if (lowercase(list) == "uniform") {
     for (int state = 0; state < mdp.states; ++state) {
-      if (!mdp.is_terminal(state)) starts.push_back(state);
+      if (mdp.has_decision(state)) starts.push_back(state);
     }
     return starts;
   }

@@ -10,6 +10,8 @@ int Mdp::actions() const { return track ? track_actions : std::max(std::ranges::
 
 bool Mdp::can_end() const { return track || std::ranges::find(next, end()) != next.end(); }
 
+bool Mdp::has_decision(int state) const { return !is_terminal(state) && !std::ranges::binary_search(absorbing, state); }
+
 int Mdp::state_of(int pair) const {
   if (track) return pair / track_actions;
   return static_cast<int>(std::ranges::upper_bound(first_pair, pair) - first_pair.begin()) - 1;
@@ -49,11 +51,21 @@ Mdp assemble_mdp(std::vector<MdpTransition> transitions, bool maximises, int lea
     first += std::ssize(rows);
   }
   std::partial_sum(mdp.first_pair.begin(), mdp.first_pair.end(), mdp.first_pair.begin());
-  // A state that only ever loops to itself for nothing is another way to write an end.
+  // A state that only ever loops to itself for nothing is another way to write an end. Gymnasium marks such loops as
+  // terminated, but so is a live state's last step, so those count only where no episode goes on into the state.
   std::vector<bool> ends(mdp.states + 1, true);
+  std::vector<bool> entered(mdp.states + 1);
+  for (const int next : mdp.next) entered[next] = true;
   for (const MdpTransition& row : transitions) {
-    if (row.probability > 0 && (row.next != row.state || row.payoff != 0 || row.terminated)) ends[row.state] = false;
+    if (row.probability > 0 && (row.next != row.state || row.payoff != 0 || (row.terminated && entered[row.state])))
+      ends[row.state] = false;
   }
+  bool goes_on = false;
+  for (int state = 0; state < mdp.states; ++state) {
+    if (ends[state] && !mdp.is_terminal(state)) mdp.absorbing.push_back(state);
+    goes_on = goes_on || !ends[state];
+  }
+  if (!goes_on) mdp.absorbing.clear();
   std::ranges::replace_if(mdp.next, [&](int next) { return ends[next]; }, mdp.end());
   return mdp;
 }

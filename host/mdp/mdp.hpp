@@ -59,7 +59,8 @@ struct Mdp {
   std::vector<int> next;
   std::vector<double> probability;
   std::vector<double> cost;
-  std::vector<int> blocked;  // states that have no pairs since none is available. Their value is infinite
+  std::vector<int> blocked;    // states that have no pairs since none is available. Their value is infinite
+  std::vector<int> absorbing;  // ascending: states that have pairs, but only as a way to write an end
 
   // On a track a step costs 1, and a slip leads where coasting does. `next` is by move, which is a cell and the
   // velocity after accelerating, so a state's nine are the 3 × 3 around its coasting move.
@@ -77,6 +78,7 @@ struct Mdp {
 
   [[nodiscard]] int pairs() const { return first_pair.back(); }
   [[nodiscard]] bool is_terminal(int state) const { return first_pair[state] == first_pair[state + 1]; }
+  [[nodiscard]] bool has_decision(int state) const;  // it is neither terminal nor absorbing
   [[nodiscard]] int action_of(int pair) const { return track ? pair % track_actions : action[pair]; }
 
   // One more than the largest action.

@@ -26,7 +26,7 @@ QTable normalised(QTable table) {
 
 std::vector<double> uniform_weights(const Mdp& mdp) {
   std::vector<double> weights(mdp.states);
-  for (int state = 0; state < mdp.states; ++state) weights[state] = mdp.is_terminal(state) ? 0 : 1;
+  for (int state = 0; state < mdp.states; ++state) weights[state] = mdp.has_decision(state) ? 1 : 0;
   return weights;
 }
 
