@@ -61,8 +61,8 @@ def fastest_peer(peers: Peers, start_value: float) -> tuple[float, str]:
 
 def race_mdps(folder: Path, quick: bool) -> None:
     """A peer is handed its MDP, so the time that qflip takes to read the file is shown apart."""
-    path, rounds = folder / "mdp.csv", 1 if quick else 2
-    print_growth(path, [10**4, 10**5] if quick else [10**4, 10**5, 10**6], rounds)
+    path, rounds = folder / "mdp.csv", 3
+    print_growth(path, [10**4, 10**5] if quick else [10**4, 10**5, 10**6], 1)
     columns = "Case", "Reading, s", "Solving, s", "Fastest peer", "Peer, s", "Speed-up", "Target"
     print(tables.heading("mdps, beside the peers", *columns))
     for name, family, discounts, peers in RACES:
@@ -71,6 +71,9 @@ def race_mdps(folder: Path, quick: bool) -> None:
         reading = seconds_to_solve(path, 0, rounds, only_reads=True)
         for gamma in discounts:
             ours = seconds_to_solve(path, gamma, rounds) - reading
+            if ours <= 0:
+                tables.print_row(f"{name}, γ = {gamma}", f"{reading:.2f}", "lost in the noise", "", "", "", "")
+                continue
             start_value = read_column(folder / "solved" / "results.csv", "start_value")[0]
             theirs, peer = fastest_peer(peers(mdp, gamma), start_value)
             verdict = tables.verdict(f"{TARGET}×", theirs >= TARGET * ours)

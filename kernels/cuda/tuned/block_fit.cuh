@@ -82,7 +82,7 @@ class BlockFit {
   }
 
   [[nodiscard]] __device__ __forceinline__ std::array<float, 4> entries_from(const RandomBlock& bits) const {
-    if constexpr (Gaussian) return GaussianEntries{}(bits);
+    if constexpr (Gaussian) return normal_floats(bits);
     return job_.basis == Basis::uniform ? UniformEntries{}(bits) : job_.signs(bits);
   }
 
