@@ -2,6 +2,7 @@
 #include "host/devices/job_size.hpp"
 #include "host/runs/run_folder.hpp"
 #include "host/sweep/sweep.hpp"
+#include "host/sweep/sweep_work.hpp"
 #include "tests/support/program.hpp"
 
 namespace qflip::testing {
@@ -22,6 +23,24 @@ TEST(Engines, AFastOneThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
   EXPECT_EQ(checks, 1);
   EXPECT_EQ(device.history.used, std::set<std::string>{"general"});
   EXPECT_EQ(result.cells[0].flip.mean, Sweep(settings, cpu_executor()).run().cells[0].flip.mean);
+}
+
+// Release 0.2's checkpoint is today's without the revision at its end.
+TEST(Engines, TrialsCountedWithTheOldTieWidthAreNotBuiltOn) {
+  for (const double outlier : {3.0, 1e9}) {
+    const std::vector<FlipJob> jobs = make_jobs({.model = {.basis = Basis::rademacher, .q_source = QSource::given},
+                                                 .sizes = {4},
+                                                 .dimensions = {2},
+                                                 .given_q = {0.1, 0.7, 0.3, outlier}});
+    SweepWork work(cpu_executor(), jobs, {{8, 1}}, 50, std::nullopt);
+    carry_out(work, cpu_executor(), "sweep");
+    const Bytes saved = pack(work);
+    unpack(saved, work);
+    EXPECT_EQ(work.cells(0)[0].trials, 50);
+    unpack(std::string_view(saved).substr(0, saved.size() - sizeof(Int64)), work);
+    EXPECT_EQ(work.cells(0)[0].trials, outlier == 3 ? 50 : 0);
+    EXPECT_EQ(work.pending_cost() > 0, outlier != 3);
+  }
 }
 
 TEST_F(Program, RecordsItsEnginesAndForcesOneByName) {

@@ -12,6 +12,16 @@ namespace {
 // Fewer would judge a cell by a standard error that is itself too uncertain.
 constexpr Int64 first_round = 100;
 
+// Release 0.2 tied values within 10⁻⁹ of the largest. That matters to discrete bases where a file's q has gaps so
+// small.
+bool had_wider_ties(const FlipJob& job) {
+  if (!job.model.discrete() || !job.given_q) return false;
+  std::vector<double> q = *job.given_q;
+  std::ranges::sort(q);
+  const auto close = [](double a, double b) { return a < b && b - a < 1e-6; };
+  return std::ranges::adjacent_find(q, close) != q.end();
+}
+
 }  // namespace
 
 double trial_cost(const FlipJob& job) {
@@ -48,11 +58,15 @@ SweepWork::SweepWork(const Executor& executor, const std::vector<FlipJob>& jobs,
                      Int64 trials, std::optional<double> target_se)
     : executor_(executor), jobs_(jobs), trials_(trials), target_se_(target_se) {
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    const CellProgress empty{.bins = std::vector<BinTally>(jobs[i].model.ratio_bins)};
-    progress_.push_back({target_se ? first_round : INT64_MAX, std::vector(jobs[i].dimensions.size(), empty)});
+    progress_.push_back(no_progress(jobs[i]));
     tasks.push_back({.plan = plans[i]});
   }
   update_tasks();
+}
+
+SweepWork::JobProgress SweepWork::no_progress(const FlipJob& job) const {
+  const CellProgress empty{.bins = std::vector<BinTally>(job.model.ratio_bins)};
+  return {target_se_ ? first_round : INT64_MAX, std::vector(job.dimensions.size(), empty)};
 }
 
 FlipJob SweepWork::unsettled_part(Int64 task) const {
@@ -115,6 +129,21 @@ void SweepWork::plan_round() {
 
 void SweepWork::transfer_tallies(Archive& archive) {
   archive(progress_);
+  // Release 0.2 saved no revision. Where its counts or its stopping were wrong, they must not be built on.
+  Int64 revision = archive.reads() ? 0 : 1;
+  if (!archive.exhausted()) archive(revision);
+  for (std::size_t task = 0; revision == 0 && task < jobs_.size(); ++task) {
+    const FlipJob& job = jobs_[task];
+    bool is_wrong = had_wider_ties(job);
+    for (std::size_t k = 0; k < job.dimensions.size(); ++k) {
+      const CellProgress& cell = cells(task)[k];
+      is_wrong =
+          is_wrong || (target_se_ && cell.settled && growth_to_target(job, job.dimensions[k], cell, *target_se_) > 0);
+    }
+    if (!is_wrong) continue;
+    progress_[task] = no_progress(job);
+    tasks[task].done.clear();
+  }
   if (archive.reads()) update_tasks();
 }
 

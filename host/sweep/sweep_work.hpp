@@ -49,6 +49,7 @@ class SweepWork final : public Workload {
     void transfer(Archive& archive) { archive(round_end, cells); }
   };
 
+  [[nodiscard]] JobProgress no_progress(const FlipJob& job) const;
   [[nodiscard]] FlipJob unsettled_part(Int64 task) const;
   void update_tasks();
 
