@@ -74,6 +74,7 @@ ExitStatus execute_learn(const Options& options, Run& run) {
   if (plots_a_selection(problem)) files.insert(plotted_file);
   if (problem.job.settings.size() > 1) files.insert(sensitivity_file);
   run.open_folder(files, plot_names);
+  if (run.had_finished()) return ExitStatus::done;
 
   const std::vector<SettingResult> results = learning.run();
   if (!run.write_results(

@@ -116,6 +116,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
   run.executor().progress.expect(fitting);
   const std::vector<Plot> plots = project_plots(mdp, specs, settings.regret_threshold);
   run.open_folder({"results.csv", "worst_states.csv"}, names_of(plots));
+  if (run.had_finished()) return ExitStatus::done;
 
   std::vector<QTable> tables = {std::move(subject.table)};
   if (learned) {

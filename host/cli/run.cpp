@@ -213,8 +213,14 @@ void Run::open_folder(std::set<std::string> files, const std::vector<std::string
     std::cerr << (checkpoint_.stages.empty() ? "Nothing is saved yet, so this starts afresh.\n" : "Resuming.\n");
 }
 
+bool Run::had_finished() const {
+  Bytes answer = had_finished_ ? "yes" : "no";
+  ranks_.broadcast(answer);
+  return answer == "yes";
+}
+
 bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables) {
-  if (!ranks_.leads() || had_finished_) return false;
+  if (!ranks_.leads()) return false;
   if (!cut_short()) {
     for (const auto& [file, table] : tables) write_table(file, table);
     return true;

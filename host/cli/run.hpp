@@ -41,10 +41,12 @@ class Run {
 
   // Call this after the last check of the settings and before the work.
   void open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names);
+  // Whether --resume found nothing left to do. Every rank must ask.
+  [[nodiscard]] bool had_finished() const;
   RunFolder& folder() { return folder_.value(); }
 
-  // Call this after the work. False if there is nothing more to do: on another rank than the leader, for a finished
-  // run, or after an interruption, which has the `tables` so far written as partial.
+  // Call this after the work. False if there is nothing more to do: on another rank than the leader,
+  // or after an interruption, which has the `tables` so far written as partial.
   [[nodiscard]] bool write_results(const std::vector<std::pair<std::string, Table>>& tables);
   [[nodiscard]] bool cut_short() const { return checkpoint_.cut_short; }
 

@@ -110,6 +110,7 @@ ExitStatus execute_sweep(const Options& options, Run& run) {
   std::set<std::string> files = {"results.csv"};
   if (has_bins) files.insert("by_ratio.csv");
   run.open_folder(files, names_of(plots));
+  if (run.had_finished()) return ExitStatus::done;
 
   const SweepResult result = sweep.run();
   std::vector<std::pair<std::string, Table>> tables = {{"results.csv", cell_table(result)}};
