@@ -1,5 +1,7 @@
 // How a job's device and engine are chosen.
 #include "host/devices/job_size.hpp"
+#include "host/learn/learning.hpp"
+#include "host/mdp/environment.hpp"
 #include "host/runs/run_folder.hpp"
 #include "host/sweep/sweep.hpp"
 #include "host/sweep/sweep_work.hpp"
@@ -23,6 +25,18 @@ TEST(Engines, AFastOneThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
   EXPECT_EQ(checks, 1);
   EXPECT_EQ(device.history.used, std::set<std::string>{"general"});
   EXPECT_EQ(result.cells[0].flip.mean, Sweep(settings, cpu_executor()).run().cells[0].flip.mean);
+}
+
+TEST(Engines, EachKindOfLearnerGetsItsOwnSelfCheck) {
+  FaultyDevice device;
+  device.claims_gpu = true;
+  Progress silent;
+  const Mdp mdp = load_environment({.name = "walk19"});
+  for (const Algorithm algorithm : {Algorithm::mc, Algorithm::residual, Algorithm::mc}) {
+    const LearnProblem problem(mdp, {.algorithm = algorithm, .agents = 2});
+    const Learning learning(problem, {device, 1, silent});
+  }
+  EXPECT_EQ(device.history.problems.size(), 2);
 }
 
 // Release 0.2's checkpoint is today's without the revision at its end.

@@ -34,6 +34,12 @@ Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
   return std::min(share, std::max(static_cast<Int64>(brief), fills_a_gpu));
 }
 
+// All that quick_learn_check takes from a job.
+std::string self_check_kind(const LearnJob& job) {
+  return fmt::format("learning {} {} {}", static_cast<int>(job.algorithm), static_cast<int>(job.features.kind),
+                     job.rules.hidden);
+}
+
 // Whether release 0.2 computed this job's learners differently, by another default or a less accurate method.
 bool differs_from_0_2(const LearnProblem& problem) {
   const LearnSettings& settings = problem.settings;
@@ -57,7 +63,7 @@ LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
       job_(problem.job),
       judge_(problem),
       device_(executor.device),
-      engine_(choose_engine(executor, "learning", device_.learn_engines, job_,
+      engine_(choose_engine(executor, self_check_kind(job_), device_.learn_engines, job_,
                             [&](const LearnEngineType&) { quick_learn_check(job_).run(device_); })),
       threads_(device_.info().is_gpu ? executor.threads : 1),
       block_(block_size(job_)),
