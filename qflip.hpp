@@ -2,9 +2,9 @@
 #pragma once
 
 #include "host/errors.hpp"
-#include "host/learn/ranking.hpp"
-#include "host/mdp/environment.hpp"
-#include "host/project/projector.hpp"
-#include "host/runs/machine.hpp"
-#include "host/sweep/sweep.hpp"
+#include "host/experiments/learn/ranking.hpp"
+#include "host/experiments/project/projector.hpp"
+#include "host/experiments/sweep/sweep.hpp"
+#include "host/library/machine.hpp"
+#include "host/model/mdp/environment.hpp"
 #include "host/version.hpp"

@@ -23,7 +23,7 @@ Estimate with_spread(long double mean, long double squares, Int64 count) {
 
 }  // namespace
 
-std::optional<double> standard_error(const Spread& spread) {
+std::optional<double> standard_error(const RunningVariance& spread) {
   return with_spread(spread.mean, spread.sq_deviations, static_cast<Int64>(spread.count)).se;
 }
 

@@ -13,7 +13,7 @@ struct Estimate {
   std::optional<double> se;
 };
 
-std::optional<double> standard_error(const Spread& spread);
+std::optional<double> standard_error(const RunningVariance& spread);
 
 // Of `count` observations, each a whole number of `unit`s.
 Estimate estimate_mean(const Moments& moments, Int64 count, double unit);

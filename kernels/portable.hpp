@@ -6,13 +6,13 @@
 
 #ifdef __CUDACC__
 #define QFLIP_KERNEL __device__
-#define QFLIP_SHARED __host__ __device__ __forceinline__
+#define QFLIP_HOST_DEVICE __host__ __device__ __forceinline__
 #elif defined(__SANITIZE_ADDRESS__)
 #define QFLIP_KERNEL
-#define QFLIP_SHARED inline
+#define QFLIP_HOST_DEVICE inline
 #else
 #define QFLIP_KERNEL
-#define QFLIP_SHARED __attribute__((always_inline)) inline
+#define QFLIP_HOST_DEVICE __attribute__((always_inline)) inline
 #endif
 
 namespace qflip {
@@ -23,34 +23,34 @@ using Uint64 = std::uint64_t;
 __extension__ using Uint128 = unsigned __int128;
 
 template <class T>
-QFLIP_SHARED constexpr T divide_up(T value, T divisor) {
+QFLIP_HOST_DEVICE constexpr T divide_up(T value, T divisor) {
   return (value + divisor - 1) / divisor;
 }
 
 template <class T>
-QFLIP_SHARED constexpr T round_up(T value, T multiple) {
+QFLIP_HOST_DEVICE constexpr T round_up(T value, T multiple) {
   return divide_up(value, multiple) * multiple;
 }
 
 template <class T>
-QFLIP_SHARED constexpr T square(T value) {
+QFLIP_HOST_DEVICE constexpr T square(T value) {
   return value * value;
 }
 
 // By value, unlike std::min and std::max: these vectorise, and device code may pass them host constants.
 template <class T>
-QFLIP_SHARED constexpr T smaller(T a, T b) {
+QFLIP_HOST_DEVICE constexpr T smaller(T a, T b) {
   return a < b ? a : b;
 }
 
 template <class T>
-QFLIP_SHARED constexpr T larger(T a, T b) {
+QFLIP_HOST_DEVICE constexpr T larger(T a, T b) {
   return a > b ? a : b;
 }
 
 // Contraction is off everywhere, so that random numbers have the same bits on every machine. Hot loops ask for it.
 template <class T>
-QFLIP_SHARED T multiply_add(T a, T b, T c) {
+QFLIP_HOST_DEVICE T multiply_add(T a, T b, T c) {
 #if defined(__CUDA_ARCH__) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
   return std::fma(a, b, c);
 #else
@@ -58,7 +58,7 @@ QFLIP_SHARED T multiply_add(T a, T b, T c) {
 #endif
 }
 
-QFLIP_SHARED int count_bits(Uint64 word) {
+QFLIP_HOST_DEVICE int count_bits(Uint64 word) {
 #ifdef __CUDA_ARCH__
   return __popcll(word);
 #else
@@ -68,7 +68,7 @@ QFLIP_SHARED int count_bits(Uint64 word) {
 
 // The first index in [first, last) where a predicate that runs true…true false…false is false.
 template <class Predicate>
-QFLIP_SHARED int first_false(int first, int last, Predicate holds) {
+QFLIP_HOST_DEVICE int first_false(int first, int last, Predicate holds) {
   while (first < last) {
     const int middle = first + (last - first) / 2;
     if (holds(middle)) {
@@ -86,7 +86,7 @@ struct Rows {
   T* data = nullptr;
   Int64 stride = 0;
 
-  QFLIP_SHARED T* operator[](Int64 problem) const { return data + problem * stride; }
+  QFLIP_HOST_DEVICE T* operator[](Int64 problem) const { return data + problem * stride; }
 };
 
 }  // namespace qflip

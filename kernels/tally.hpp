@@ -9,13 +9,13 @@ namespace qflip {
 // A share in [0, 1] is tallied in units of 2⁻⁴⁸, which leaves room for 2³² squares in 128 bits.
 inline constexpr double share_unit = 0x1p-48;
 
-QFLIP_SHARED Uint64 to_share_units(double share) { return static_cast<Uint64>(std::llrint(share / share_unit)); }
+QFLIP_HOST_DEVICE Uint64 to_share_units(double share) { return static_cast<Uint64>(std::llrint(share / share_unit)); }
 
 struct Moments {
   Uint128 sum = 0;
   Uint128 squares = 0;
 
-  QFLIP_SHARED Moments& operator+=(const Moments& other) {
+  QFLIP_HOST_DEVICE Moments& operator+=(const Moments& other) {
     sum += other.sum;
     squares += other.squares;
     return *this;
@@ -25,13 +25,13 @@ struct Moments {
 };
 
 // For quantities of unknown size, which cannot be integers. These must be merged in a fixed order.
-struct Spread {
+struct RunningVariance {
   double count = 0;
   double mean = 0;
   double sq_deviations = 0;
 
   // Chan, Golub and LeVeque (1979).
-  Spread& operator+=(const Spread& other) {
+  RunningVariance& operator+=(const RunningVariance& other) {
     if (other.count == 0) return *this;
     const double shift = other.mean - mean;
     const double share = other.count / (count + other.count);
@@ -44,7 +44,7 @@ struct Spread {
 
 // Of those of value(0) … value(count − 1) that are not NaN.
 template <class Team, class Value>
-QFLIP_KERNEL Spread spread_of(Team& team, int count, Value value) {
+QFLIP_KERNEL RunningVariance spread_of(Team& team, int count, Value value) {
   const auto total = [&](auto term) {
     return team.sum(count, [&](int i) {
       const double x = value(i);

@@ -1,5 +1,5 @@
 // No test here depends on a time: the baselines are far beyond any real rate.
-#include "host/bench/comparison.hpp"
+#include "host/checks/bench/comparison.hpp"
 #include "host/input/text.hpp"
 #include "tests/support/program.hpp"
 

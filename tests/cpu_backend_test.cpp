@@ -1,4 +1,4 @@
-#include "host/doctor/doctor.hpp"
+#include "host/checks/doctor/doctor.hpp"
 #include "kernels/cpu/dispatch.hpp"
 #include "tests/support/fixtures.hpp"
 

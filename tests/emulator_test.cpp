@@ -1,7 +1,7 @@
 // The tuned CUDA kernels' own source, against the float64 references.
 #include <gtest/gtest.h>
 
-#include "host/doctor/flip_checks.hpp"
+#include "host/checks/doctor/flip_checks.hpp"
 #include "tests/support/emulated_backend.hpp"
 
 namespace qflip::testing {

@@ -1,10 +1,10 @@
 // How a job's device and engine are chosen.
-#include "host/devices/job_size.hpp"
-#include "host/learn/learning.hpp"
-#include "host/mdp/environment.hpp"
+#include "host/experiments/learn/learning.hpp"
+#include "host/experiments/sweep/sweep.hpp"
+#include "host/experiments/sweep/sweep_work.hpp"
+#include "host/model/mdp/environment.hpp"
+#include "host/runs/job_size.hpp"
 #include "host/runs/run_folder.hpp"
-#include "host/sweep/sweep.hpp"
-#include "host/sweep/sweep_work.hpp"
 #include "tests/support/program.hpp"
 
 namespace qflip::testing {
@@ -20,7 +20,7 @@ TEST(Engines, AFastOneThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
   Progress silent;
   const SweepSettings settings{.sizes = {10, 12, 90}, .dimensions = {3, 9}};
   ::testing::internal::CaptureStderr();
-  const SweepResult result = Sweep(settings, {device, 1, silent}).run();
+  const SweepResult result = Sweep(settings, {device, 1, silent, self_checks}).run();
   EXPECT_THAT(::testing::internal::GetCapturedStderr(), ::testing::HasSubstr("the lanes engine failed its self-check"));
   EXPECT_EQ(checks, 1);
   EXPECT_EQ(device.history.used, std::set<std::string>{"general"});
@@ -34,7 +34,7 @@ TEST(Engines, EachKindOfLearnerGetsItsOwnSelfCheck) {
   const Mdp mdp = load_environment({.name = "walk19"});
   for (const Algorithm algorithm : {Algorithm::mc, Algorithm::residual, Algorithm::mc}) {
     const LearnProblem problem(mdp, {.algorithm = algorithm, .agents = 2});
-    const Learning learning(problem, {device, 1, silent});
+    const Learning learning(problem, {device, 1, silent, self_checks});
   }
   EXPECT_EQ(device.history.problems.size(), 2);
 }

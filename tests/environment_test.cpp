@@ -1,6 +1,6 @@
-#include "host/exact/chain.hpp"
-#include "host/exact/optimal.hpp"
-#include "host/mdp/racetrack.hpp"
+#include "host/model/exact/chain.hpp"
+#include "host/model/exact/optimal.hpp"
+#include "host/model/mdp/racetrack.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 

@@ -1,7 +1,7 @@
 #include <Eigen/LU>
 
-#include "host/exact/chain.hpp"
-#include "host/exact/optimal.hpp"
+#include "host/model/exact/chain.hpp"
+#include "host/model/exact/optimal.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 

@@ -1,9 +1,9 @@
-#include "host/features/features.hpp"
+#include "host/model/features/features.hpp"
 
 #include <set>
 
-#include "host/features/space.hpp"
-#include "host/mdp/racetrack.hpp"
+#include "host/model/features/space.hpp"
+#include "host/model/mdp/racetrack.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 

@@ -1,7 +1,7 @@
-#include "host/doctor/doctor.hpp"
-#include "host/learn/learning.hpp"
-#include "host/mdp/environment.hpp"
-#include "host/sweep/sweep.hpp"
+#include "host/checks/doctor/doctor.hpp"
+#include "host/experiments/learn/learning.hpp"
+#include "host/experiments/sweep/sweep.hpp"
+#include "host/model/mdp/environment.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace qflip::testing {

@@ -2,8 +2,8 @@
 #include <numeric>
 #include <random>
 
-#include "host/learn/greedy_judge.hpp"
-#include "host/learn/learn_work.hpp"
+#include "host/experiments/learn/greedy_judge.hpp"
+#include "host/experiments/learn/learn_work.hpp"
 #include "kernels/learn/least_squares_td.hpp"
 #include "tests/support/learners.hpp"
 #include "tests/support/program.hpp"

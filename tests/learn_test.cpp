@@ -1,9 +1,9 @@
 #include <numeric>
 #include <sstream>
 
-#include "host/exact/projection.hpp"
-#include "host/features/features.hpp"
-#include "host/learn/outputs.hpp"
+#include "host/experiments/learn/outputs.hpp"
+#include "host/model/exact/projection.hpp"
+#include "host/model/features/features.hpp"
 #include "tests/support/learners.hpp"
 
 namespace qflip::testing {
@@ -75,7 +75,7 @@ TEST(LinearTd, TheMeasuredErrorIsTheErrorOfTheWeights) {
                           {.algorithm = algorithm, .epsilon = 0.2, .agents = 1, .episodes = 50});
     std::vector<double> weights;
     std::vector<double> values;
-    for (const Spread& weight : outcome.results[0].weights) weights.push_back(weight.mean);
+    for (const RunningVariance& weight : outcome.results[0].weights) weights.push_back(weight.mean);
     for (const Probe& target : outcome.problem.targets)
       values.push_back(linear_value(outcome.problem.job.features, target.site, weights));
     EXPECT_LT(outcome.problem.job.probes.size(), outcome.problem.targets.size());

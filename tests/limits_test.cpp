@@ -1,5 +1,5 @@
 // Past a limit, the program must refuse before it allocates.
-#include "host/features/features.hpp"
+#include "host/model/features/features.hpp"
 #include "tests/support/mdps.hpp"
 #include "tests/support/program.hpp"
 

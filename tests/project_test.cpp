@@ -1,9 +1,9 @@
-#include "host/doctor/fit_checks.hpp"
-#include "host/features/features.hpp"
-#include "host/landscape/minima.hpp"
-#include "host/learn/learning.hpp"
-#include "host/project/projector.hpp"
-#include "host/project/svd_fit.hpp"
+#include "host/checks/doctor/fit_checks.hpp"
+#include "host/experiments/landscape/minima.hpp"
+#include "host/experiments/learn/learning.hpp"
+#include "host/experiments/project/projector.hpp"
+#include "host/experiments/project/svd_fit.hpp"
+#include "host/model/features/features.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 
@@ -130,7 +130,7 @@ TEST(Project, AnEngineThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
     device.claims_gpu = true;
     spoil_first_fit_engine(device, fault);
     EXPECT_THROW(quick_fit_check().run(device), std::runtime_error);
-    const ProjectResult found = run({device, 2, cpu_executor().progress});
+    const ProjectResult found = run({device, 2, cpu_executor().progress, self_checks});
     EXPECT_THAT(device.history.used, ::testing::ElementsAre(general_engine));
     for (int k = 0; k < measure_count; ++k) EXPECT_NEAR(found.estimates[k].mean, right.estimates[k].mean, 1e-12);
     EXPECT_EQ(found.policy_value_median, right.policy_value_median);

@@ -3,10 +3,10 @@
 #include <numeric>
 #include <random>
 
-#include "host/features/features.hpp"
-#include "host/project/floating_tally.hpp"
-#include "host/project/projector.hpp"
-#include "host/project/svd_fit.hpp"
+#include "host/experiments/project/floating_tally.hpp"
+#include "host/experiments/project/projector.hpp"
+#include "host/experiments/project/svd_fit.hpp"
+#include "host/model/features/features.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 #include "tests/support/program.hpp"

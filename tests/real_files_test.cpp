@@ -1,8 +1,8 @@
 // Files as pandas, R, NumPy, Excel and Windows editors save them.
-#include "host/exact/policy.hpp"
-#include "host/features/features.hpp"
-#include "host/project/target.hpp"
-#include "host/report/table.hpp"
+#include "host/experiments/project/target.hpp"
+#include "host/model/exact/policy.hpp"
+#include "host/model/features/features.hpp"
+#include "host/runs/table.hpp"
 #include "tests/support/mdps.hpp"
 #include "tests/support/program.hpp"
 

@@ -1,5 +1,5 @@
-#include "host/report/drawing_only.hpp"
-#include "host/report/gnuplot.hpp"
+#include "host/plots/drawing_only.hpp"
+#include "host/plots/gnuplot.hpp"
 #include "tests/support/program.hpp"
 
 namespace qflip::testing {

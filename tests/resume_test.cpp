@@ -1,10 +1,10 @@
 #include <csignal>
 #include <thread>
 
-#include "host/learn/outputs.hpp"
-#include "host/project/outputs.hpp"
-#include "host/runs/interruption.hpp"
-#include "host/sweep/outputs.hpp"
+#include "host/experiments/learn/outputs.hpp"
+#include "host/experiments/project/outputs.hpp"
+#include "host/experiments/sweep/outputs.hpp"
+#include "host/interruption.hpp"
 #include "tests/support/mdps.hpp"
 #include "tests/support/program.hpp"
 
@@ -85,7 +85,7 @@ TEST(Resume, LargeWavesCoverEachLearnerOnce) {
   device.claims_gpu = true;
   for (const WavePlan plan : {WavePlan{3, 1001}, {3, 100}, {2, 7}, {1, 1}}) {
     device.forced_waves = plan;
-    const auto results = Learning(problem, {device, 1, cpu_executor().progress}).run();
+    const auto results = Learning(problem, {device, 1, cpu_executor().progress, self_checks}).run();
     for (int setting = 0; setting < 3; ++setting) {
       EXPECT_EQ(results[setting].agents, 1001);
       EXPECT_NEAR(results[setting].points[0].rmse.mean, expected[setting].points[0].rmse.mean, 1e-13);

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "host/exact/chain.hpp"
-#include "host/exact/optimal.hpp"
+#include "host/model/exact/chain.hpp"
+#include "host/model/exact/optimal.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 

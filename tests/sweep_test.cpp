@@ -1,7 +1,7 @@
 #include <sstream>
 
-#include "host/reproduce/flip_figures.hpp"
-#include "host/sweep/outputs.hpp"
+#include "host/checks/reproduce/flip_figures.hpp"
+#include "host/experiments/sweep/outputs.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace qflip::testing {
@@ -167,7 +167,7 @@ TEST(Sweep, AGpuThatFailsItsSelfCheckRunsNothing) {
   device.spoil_record = [](TrialRecord& record) { ++record.outcomes[0].flips; };
   device.spoil_tallies = [](auto&&...) { ADD_FAILURE() << "the job ran"; };
   Progress silent;
-  const auto sweep = [&] { (void)Sweep({.sizes = {10}, .dimensions = {3}}, {device, 1, silent}).run(); };
+  const auto sweep = [&] { (void)Sweep({.sizes = {10}, .dimensions = {3}}, {device, 1, silent, self_checks}).run(); };
   EXPECT_THAT(sweep, ::testing::ThrowsMessage<std::runtime_error>(::testing::HasSubstr("self-check")));
 }
 
@@ -184,7 +184,8 @@ TEST(Reproduce, TheCheckCatchesAPlantedBiasAtItsFewestTrials) {
   device.spoil_tallies = plant_bias;
   Progress silent;
   int caught = 0;
-  for (const Claim& claim : figure3().prepare({.trials = fewest_checked_trials}, {device, 2, silent})().claims) {
+  for (const Claim& claim :
+       figure3().prepare({.trials = fewest_checked_trials}, {device, 2, silent, self_checks})().claims) {
     caught += claim.name.starts_with("fig3b") && !claim.holds() ? 1 : 0;
     EXPECT_TRUE(!claim.name.starts_with("fig3c") || claim.holds()) << claim.name;
   }

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "host/doctor/doctor.hpp"
-#include "host/mdp/environment.hpp"
-#include "host/project/random_fits.hpp"
+#include "host/checks/doctor/doctor.hpp"
+#include "host/experiments/project/random_fits.hpp"
+#include "host/model/mdp/environment.hpp"
 #include "kernels/backend_device.hpp"
 #include "tests/support/threaded_backend.hpp"
 

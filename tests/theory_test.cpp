@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "host/experiments/sweep/finite_flip_rate.hpp"
+#include "host/experiments/sweep/flip_limit.hpp"
 #include "host/statistics.hpp"
-#include "host/sweep/finite_flip_rate.hpp"
-#include "host/sweep/flip_limit.hpp"
 
 namespace qflip {
 namespace {

@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "host/bench/comparison.hpp"
+#include "host/checks/bench/comparison.hpp"
 #include "host/cli/command.hpp"
 
 namespace qflip {
@@ -37,7 +37,7 @@ ExitStatus execute_bench(const Options& options, Run& run) {
   for (const BaselineRow& row : baseline) {
     // A night on which the GPU has gone must not pass.
     if (options.text("device") == "auto" && std::ranges::find(devices, row.device, &ChosenDevice::id) == devices.end())
-      throw InputError("--baseline: it has {}, which is not usable now; to compare the rest, give --device",
+      throw InputError("`baseline`: it has {}, which is not usable now; to compare the rest, give `device`",
                        quote(row.device));
   }
   std::vector<BenchEntry> entries = list_entries(benchmarks, devices, run.executor().threads, baseline);

@@ -8,7 +8,8 @@
 #include "host/cli/command.hpp"
 #include "host/cli/config.hpp"
 #include "host/cli/identity.hpp"
-#include "host/runs/interruption.hpp"
+#include "host/input/inputs.hpp"
+#include "host/interruption.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
@@ -41,7 +42,7 @@ void declare(CLI::App& app, const Command& command) {
   CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
   for (const OptionSpec& spec : command.options) {
     const std::string help =
-        spec.fallback.empty() ? spec.help : fmt::format("{} (default: {})", spec.help, spec.fallback);
+        spell_as_flags(spec.fallback.empty() ? spec.help : fmt::format("{} (default: {})", spec.help, spec.fallback));
     if (spec.name == command.positional) {
       parser->add_option(spec.name)->description(help)->expected(0, -1)->allow_extra_args()->take_all();
     } else if (spec.value.empty()) {
@@ -103,10 +104,11 @@ ExitStatus dispatch(int argc, const char* const* argv, Ranks& ranks) {
 
 int run_command_line(int argc, const char* const* argv) {
   Ranks ranks;
+  Inputs inputs;
   const auto fail = [&](const char* message, auto status) {
     ranks.tell_leader(static_cast<int>(status), message);
     std::cerr << fmt::format("qflip: {}{}\n", ranks.leads() ? "" : fmt::format("rank {}: ", ranks.place().rank),
-                             message);
+                             spell_as_flags(message));
     ranks.end_job(static_cast<int>(status));
     return static_cast<int>(status);
   };

@@ -1,8 +1,8 @@
 #include <iostream>
 
+#include "host/checks/doctor/doctor.hpp"
 #include "host/cli/command.hpp"
-#include "host/doctor/doctor.hpp"
-#include "host/runs/interruption.hpp"
+#include "host/interruption.hpp"
 #include "host/version.hpp"
 
 namespace qflip {

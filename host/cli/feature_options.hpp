@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/cli/options.hpp"
-#include "host/features/features.hpp"
+#include "host/model/features/features.hpp"
 
 namespace qflip {
 

@@ -92,10 +92,10 @@ std::optional<std::string> find_difference(const Identity& saved, const Identity
         (allowed == Trials::any || to_number(trim(now)) > to_number(trim(before))))
       continue;
     if (now.starts_with(file_mark) && before.starts_with(file_mark))
-      return fmt::format("--{}: {} does not match the checksum on record for the run", name, options.text(name));
+      return fmt::format("`{}`: {} does not match the checksum on record for the run", name, options.text(name));
     if (now.starts_with(file_mark) && before == options.text(name))
-      return fmt::format("--{}: {} may have changed, since no checksum is on record for the run", name, before);
-    return fmt::format("--{} is {}, but was {} for the run", name, describe_value(now), describe_value(before));
+      return fmt::format("`{}`: {} may have changed, since no checksum is on record for the run", name, before);
+    return fmt::format("`{}` is {}, but was {} for the run", name, describe_value(now), describe_value(before));
   }
   return std::nullopt;
 }
@@ -103,7 +103,7 @@ std::optional<std::string> find_difference(const Identity& saved, const Identity
 void require_resumable(const Identity& saved, const Identity& wanted, const Options& options, const std::string& folder,
                        Trials allowed) {
   if (const auto difference = find_difference(saved, wanted, options, allowed))
-    throw InputError("--resume: {} in {}; repeat that, name another folder, or use --overwrite", *difference, folder);
+    throw InputError("`resume`: {} in {}; repeat that, name another folder, or use `overwrite`", *difference, folder);
 }
 
 void recall_settings(const std::string& command, std::map<std::string, std::string>& given) {
@@ -119,11 +119,11 @@ void recall_settings(const std::string& command, std::map<std::string, std::stri
   if (runs.empty()) return;
   const std::string latest = runs.front().identity.at(command_key);
   std::erase_if(runs, [&](const Checkpoint& run) { return run.identity.at(command_key) != command; });
-  if (runs.empty()) throw InputError("--resume: {} holds a run of {}", folder, quote(latest));
+  if (runs.empty()) throw InputError("`resume`: {} holds a run of {}", folder, quote(latest));
   if (!has_settings) {
     if (runs.size() > 1 && given.contains("trials")) {
       throw InputError(
-          "--resume: {0} holds a run and an unfinished replacement, and --trials could be for either; add --config "
+          "`resume`: {0} holds a run and an unfinished replacement, and `trials` could be for either; add `config` "
           "{0}/run.json for the first, or repeat the settings of the second",
           folder);
     }

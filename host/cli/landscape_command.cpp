@@ -1,7 +1,7 @@
 #include "host/cli/command.hpp"
 #include "host/cli/feature_options.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/landscape/outputs.hpp"
+#include "host/experiments/landscape/outputs.hpp"
 
 namespace qflip {
 namespace {

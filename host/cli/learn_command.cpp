@@ -1,8 +1,8 @@
 #include "host/cli/command.hpp"
 #include "host/cli/feature_options.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/learn/plots.hpp"
-#include "host/report/track_picture.hpp"
+#include "host/experiments/learn/plots.hpp"
+#include "host/plots/track_picture.hpp"
 
 namespace qflip {
 namespace {
@@ -15,8 +15,8 @@ LearnSettings read_learn_settings(const Options& options) {
   settings.policy = options.optional_text("policy");
   settings.iid = options.choice<bool>("sampling", samplings);
   settings.log_points = options.flag("log-points");
-  options.allow_only_if(settings.replay > 0, "replay-size", "with --replay");
-  options.allow_only_if(is_least_squares(settings.algorithm), "ridge", "to --algo lstd and rlstd");
+  options.allow_only_if(settings.replay > 0, "replay-size", "with `replay`");
+  options.allow_only_if(is_least_squares(settings.algorithm), "ridge", "to `algo` lstd and rlstd");
   settings.check();
   return settings;
 }
@@ -27,7 +27,7 @@ Plot picture_track(const LearnProblem& problem, const std::vector<SettingResult>
   const FeatureTable& features = problem.job.features;
   const std::optional<int> best = problem.settings.hidden > 0 ? std::nullopt : best_setting(problem, results);
   std::vector<double> weights;
-  for (const Spread& weight : results[best.value_or(0)].weights) weights.push_back(weight.mean);
+  for (const RunningVariance& weight : results[best.value_or(0)].weights) weights.push_back(weight.mean);
   const Policy policy = best && problem.controls() ? greedy_policy_of(problem, weights) : problem.policy;
   const auto value = [&](int state) {
     if (!best) return problem.controls() ? problem.optimal->value(state) : problem.job.true_values[state];

@@ -24,13 +24,13 @@ std::vector<OptionSpec> learner_options() {
       {"alpha", "LIST", "Step sizes (default: one that suits the features, and decays)"},
       {"lambda", "LIST", "Trace decays", "0"},
       {"alpha-decay", "TAU", "Multiply the step by TAU/(TAU+n); n counts a table entry's visits, or else all steps"},
-      {"decay-by-episode", "", "For --alpha-decay, n counts episodes"},
+      {"decay-by-episode", "", "For `alpha-decay`, n counts episodes"},
       {"average", "", "Report the mean of the iterates (Polyak-Ruppert)"},
       {"epsilon", "E", "The share of random actions (default: 0 for evaluation, 0.1 for control)"},
       {"explore", "NAME", "epsilon or boltzmann", "epsilon"},
       {"temperature", "START,END,DECAY", "For boltzmann: END + (START-END)*DECAY^episode", "75,0.05,0.9996"},
       {"episodes", "T", "Episodes for each learner (default: 1000, or 10000 steps if none ends)"},
-      {"steps", "T", "Steps for each learner, instead of --episodes"},
+      {"steps", "T", "Steps for each learner, instead of `episodes`"},
       {"max-episode-steps", "M", "Cut episodes here (default: only where they could go on for ever)"}};
 }
 
@@ -49,11 +49,11 @@ LearnSettings read_learner(const Options& options) {
     }
   });
   const bool boltzmann = options.choice<bool>("explore", explorations);
-  options.allow_only_if(boltzmann, "temperature", "with --explore boltzmann");
+  options.allow_only_if(boltzmann, "temperature", "with `explore` boltzmann");
   if (boltzmann) {
     const std::vector<double> schedule = options.list("temperature", {0, 1e100});
     if (schedule.size() != 1 && schedule.size() != 3)
-      throw InputError("--temperature: expected START,END,DECAY, or one constant value");
+      throw InputError("`temperature`: expected START,END,DECAY, or one constant value");
     settings.temperature = schedule.size() == 1 ? std::array{schedule[0], schedule[0], 1.0}
                                                 : std::array{schedule[0], schedule[1], schedule[2]};
   }

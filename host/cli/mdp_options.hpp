@@ -2,8 +2,8 @@
 #pragma once
 
 #include "host/cli/options.hpp"
-#include "host/learn/settings.hpp"
-#include "host/mdp/environment.hpp"
+#include "host/experiments/learn/settings.hpp"
+#include "host/model/mdp/environment.hpp"
 
 namespace qflip {
 

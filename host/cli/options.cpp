@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstring>
+#include <regex>
 
 namespace qflip {
 
@@ -9,6 +10,10 @@ std::vector<OptionSpec> concatenate(const std::vector<std::vector<OptionSpec>>& 
   std::vector<OptionSpec> all;
   for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
   return all;
+}
+
+std::string spell_as_flags(const std::string& message) {
+  return std::regex_replace(message, std::regex("`([a-z-]+)`"), "--$1");
 }
 
 std::string shell_word(const std::string& word) {
@@ -27,7 +32,7 @@ Options::Options(const std::vector<OptionSpec>& specs, std::map<std::string, std
 
 const std::string& Options::text(const std::string& name) const {
   if (given(name)) return given_.at(name);
-  if (!defaults_.contains(name)) throw InputError("--{} is required; see --help", name);
+  if (!defaults_.contains(name)) throw InputError("`{}` is required; see --help", name);
   return defaults_.at(name);
 }
 
@@ -43,11 +48,11 @@ Uint64 Options::seed() const {
   if (error == std::errc{} && end == digits.end()) return seed;
   const double written = to_number(digits).value_or(-1);
   if (written >= 0 && written < 0x1p53 && written == std::floor(written)) return static_cast<Uint64>(written);
-  throw InputError("--seed: expected a whole number from 0 to {}, but got {}", UINT64_MAX, quote(digits));
+  throw InputError("`seed`: expected a whole number from 0 to {}, but got {}", UINT64_MAX, quote(digits));
 }
 
 void Options::allow_only_if(bool applies, const std::string& name, std::string_view condition) const {
-  if (!applies && given(name)) throw InputError("--{} applies only {}", name, condition);
+  if (!applies && given(name)) throw InputError("`{}` applies only {}", name, condition);
 }
 
 }  // namespace qflip

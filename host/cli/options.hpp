@@ -22,6 +22,9 @@ struct OptionSpec {
 
 std::vector<OptionSpec> concatenate(const std::vector<std::vector<OptionSpec>>& groups);
 
+// Turns each `field` of a message into --field.
+std::string spell_as_flags(const std::string& message);
+
 // As a shell would need it typed.
 std::string shell_word(const std::string& word);
 
@@ -42,7 +45,7 @@ class Options {
 
   template <class T = double>
   [[nodiscard]] T number(const std::string& name, Range range) const {
-    return static_cast<T>(parse_number("--" + name, text(name), range));
+    return static_cast<T>(parse_number(field_name(name), text(name), range));
   }
 
   template <class T = double>
@@ -58,7 +61,7 @@ class Options {
   template <class T = double>
   [[nodiscard]] std::vector<T> list(const std::string& name, Range range) const {
     if (!given(name) && !defaults_.contains(name)) return {};
-    const std::vector<double> values = parse_list("--" + name, text(name), range);
+    const std::vector<double> values = parse_list(field_name(name), text(name), range);
     return std::vector<T>(values.begin(), values.end());
   }
 
@@ -67,7 +70,7 @@ class Options {
   [[nodiscard]] Enum choice(const std::string& name, std::span<const std::string_view> names) const {
     const auto found = std::ranges::find(names, lowercase(text(name)));
     if (found == names.end()) {
-      throw InputError("--{}: expected one of {}, but got {}", name, fmt::join(names, ", "), quote(text(name)));
+      throw InputError("`{}`: expected one of {}, but got {}", name, fmt::join(names, ", "), quote(text(name)));
     }
     return static_cast<Enum>(found - names.begin());
   }

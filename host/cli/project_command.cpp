@@ -1,8 +1,8 @@
 #include "host/cli/command.hpp"
 #include "host/cli/feature_options.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/learn/learning.hpp"
-#include "host/project/outputs.hpp"
+#include "host/experiments/learn/learning.hpp"
+#include "host/experiments/project/outputs.hpp"
 
 namespace qflip {
 namespace {
@@ -18,22 +18,22 @@ LearnSettings read_target_learner(const Options& options) {
   settings.points = 1;
   settings.algorithm = options.choice<Algorithm>("algo", algorithm_names);
   settings.agents = options.number<Int64>("learners", Range::counts(1, 10'000));
-  if (!learns_control(settings.algorithm)) throw InputError("--algo: a Q-table needs q, sarsa or residual-q");
+  if (!learns_control(settings.algorithm)) throw InputError("`algo`: a Q-table needs q, sarsa or residual-q");
   if (settings.alphas.size() > 1 || settings.lambdas.size() > 1)
-    throw InputError("--alpha and --lambda take one value each here");
+    throw InputError("`alpha` and `lambda` take one value each here");
   return settings;
 }
 
 void refuse_unused_options(const Options& options, bool learned, Weighting weighting) {
   const bool has_table = options.given("q");
   if (has_table == options.given("env"))
-    throw InputError("give one of --env (an environment) and --q (your own table)");
+    throw InputError("give one of `env` (an environment) and `q` (your own table)");
   for (const OptionSpec& spec : concatenate({environment_options(), {{"target"}, {"weighting"}}}))
-    options.allow_only_if(!has_table, spec.name, "with --env");
-  for (const char* name : {"sense", "weights"}) options.allow_only_if(has_table, name, "with --q");
+    options.allow_only_if(!has_table, spec.name, "with `env`");
+  for (const char* name : {"sense", "weights"}) options.allow_only_if(has_table, name, "with `q`");
   for (const OptionSpec& spec : learned_target_options()) {
     options.allow_only_if(learned || (spec.name == "epsilon" && weighting == Weighting::visits), spec.name,
-                          "with --target learned");
+                          "with `target` learned");
   }
 }
 
@@ -99,7 +99,7 @@ ExitStatus execute_project(const Options& options, Run& run) {
   if (learned) {
     problem.emplace(mdp, read_target_learner(options));
     if (settings.trials < problem->job.agents)
-      throw InputError("--trials: expected at least one for each of the {} learners", problem->job.agents);
+      throw InputError("`trials`: expected at least one for each of the {} learners", problem->job.agents);
   }
   JobSize size = learned ? learning_size(problem->job) : JobSize{};
   double fitting = 0;
@@ -144,9 +144,9 @@ Command project_command() {
       {"trials", "T", "Feature sets of a random family", "1000"},
       {"regret", "R", "Count the states whose fitted action is worse by more than this", "0.3"},
       {"q", "FILE",
-       "Your own table, instead of --env: a row for each state, a column for each action, or solve's q.csv"},
-      {"sense", "NAME", "With --q: cost or reward"},
-      {"weights", "FILE", "With --q: a weight for each state"},
+       "Your own table, instead of `env`: a row for each state, a column for each action, or solve's q.csv"},
+      {"sense", "NAME", "With `q`: cost or reward"},
+      {"weights", "FILE", "With `q`: a weight for each state"},
       {"target", "NAME", "exact Q-values, or learned ones (with epsilon 0.3 and 30000 episodes by default)", "exact"},
       {"weighting", "NAME", "uniform or visits (default: uniform if exact, visits if learned)"}};
   return {"project", "Fit Q-values by least squares, and see what that does to the policy",

@@ -1,5 +1,5 @@
 #include "host/cli/command.hpp"
-#include "host/report/redraw.hpp"
+#include "host/plots/redraw.hpp"
 
 namespace qflip {
 namespace {
@@ -12,11 +12,11 @@ ExitStatus execute_report(const Options& options, Run& run) {
     throw InputError("report: {} holds no run, since it has no {}", path.string(), record_name);
   RunFolder folder(path);
   if (!folder.holds_complete_run())
-    throw InputError("report: the run in {} is unfinished; finish it with --resume", path.string());
+    throw InputError("report: the run in {} is unfinished; finish it with `resume`", path.string());
 
   const std::vector<std::string> names = redraw_plots(folder);
   if (names.empty()) {
-    throw InputError("report: {} records no plots; repeat the run with --config {} --no-plots=false", path.string(),
+    throw InputError("report: {} records no plots; repeat the run with `config` {} `no-plots`=false", path.string(),
                      (path / record_name).string());
   }
   run.print(fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string()));

@@ -1,10 +1,10 @@
 #include <iostream>
 
+#include "host/checks/reproduce/flip_figures.hpp"
+#include "host/checks/reproduce/html_report.hpp"
+#include "host/checks/reproduce/racetrack_figures.hpp"
+#include "host/checks/reproduce/small_examples.hpp"
 #include "host/cli/command.hpp"
-#include "host/reproduce/flip_figures.hpp"
-#include "host/reproduce/html_report.hpp"
-#include "host/reproduce/racetrack_figures.hpp"
-#include "host/reproduce/small_examples.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
@@ -18,7 +18,7 @@ ExitStatus execute_reproduce(const Options& options, Run& run) {
   const bool checks = options.flag("check");
   const ReproduceSettings settings{options.seed(), options.number<Int64>("trials", Range::counts(10, 1e7))};
   if (checks && settings.trials < fewest_checked_trials) {
-    throw InputError("--trials: --check needs at least {} to keep false alarms rare", fewest_checked_trials);
+    throw InputError("`trials`: `check` needs at least {} to keep false alarms rare", fewest_checked_trials);
   }
   std::vector<std::function<Exhibit()>> jobs;
   std::set<std::string> files = {"results.csv", "report.html"};

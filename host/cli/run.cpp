@@ -6,9 +6,10 @@
 #include <boost/version.hpp>
 #include <iostream>
 
+#include "host/checks/doctor/doctor.hpp"
 #include "host/cli/identity.hpp"
 #include "host/input/table_notes.hpp"
-#include "host/runs/interruption.hpp"
+#include "host/interruption.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
@@ -32,7 +33,7 @@ std::vector<OptionSpec> common_options() {
 }
 
 std::vector<OptionSpec> long_run_options() {
-  return {{"resume", "", "Go on with the run in --out, or extend it with more --trials"},
+  return {{"resume", "", "Go on with the run in `out`, or extend it with more `trials`"},
           {"dry-run", "", "Print what would run, its memory and its estimated time"}};
 }
 
@@ -55,8 +56,8 @@ Run::Run(std::string command, std::string command_line, const Options& options, 
       draws_(!options.flag("no-plots")),
       saves_(options.declares("resume") && ranks.leads()),
       progress_(!quiet_) {
-  options.allow_only_if(options.given("out") || !options.flag("resume"), "resume", "with --out, the folder of the run");
-  if (options.flag("resume") && options.flag("overwrite")) throw InputError("give one of --resume and --overwrite");
+  options.allow_only_if(options.given("out") || !options.flag("resume"), "resume", "with `out`, the folder of the run");
+  if (options.flag("resume") && options.flag("overwrite")) throw InputError("give one of `resume` and `overwrite`");
 }
 
 Run::~Run() {
@@ -79,7 +80,7 @@ const ChosenDevice& Run::device() {
 Executor Run::executor() {
   Device& chosen = *device().device;
   ranks_.announce_device(chosen.info().uuid);
-  return {chosen, threads_, progress_, ranks_, saves_ ? &checkpoint_ : nullptr};
+  return {chosen, threads_, progress_, self_checks, ranks_, saves_ ? &checkpoint_ : nullptr};
 }
 
 void Run::expect(JobSize size) {
@@ -90,8 +91,8 @@ void Run::expect(JobSize size) {
 
 void Run::use_cpu(const std::string& reason) {
   const std::string& request = options_.text("device");
-  if (request != "auto" && request != "cpu") throw InputError("--device: expected auto or cpu, since {}", reason);
-  if (options_.given("engine")) throw InputError("--engine does not apply, since {}", reason);
+  if (request != "auto" && request != "cpu") throw InputError("`device`: expected auto or cpu, since {}", reason);
+  if (options_.given("engine")) throw InputError("`engine` does not apply, since {}", reason);
   device_ = choose_device("cpu");
   device_->reason = reason;
 }
@@ -157,8 +158,8 @@ void Run::settle_earlier_run() {
   const std::string name = earlier.path().string();
   if (earlier.record().is_null()) return;
   if (!options_.flag("overwrite") && !options_.flag("resume")) {
-    throw InputError("--out: {} already holds a run; name another folder, or add {}--overwrite", name,
-                     saves_ ? "--resume or " : "");
+    throw InputError("`out`: {} already holds a run; name another folder, or add {}`overwrite`", name,
+                     saves_ ? "`resume` or " : "");
   }
   if (options_.flag("overwrite") || resume_replacement()) {
     replaces_ = saves_;
@@ -266,7 +267,7 @@ void Run::draw(const std::vector<Plot>& plots) {
 
 void Run::print(const std::string& text) {
   progress_.clear();
-  if (!quiet_) std::cout << text << std::flush;
+  if (!quiet_) std::cout << spell_as_flags(text) << std::flush;
 }
 
 void Run::print_forecast(Forecast forecast, bool upper_bound) {

@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "host/cli/options.hpp"
-#include "host/devices/devices.hpp"
-#include "host/devices/job_size.hpp"
-#include "host/report/gnuplot.hpp"
-#include "host/report/table.hpp"
+#include "host/plots/gnuplot.hpp"
+#include "host/runs/devices.hpp"
 #include "host/runs/forecast.hpp"
+#include "host/runs/job_size.hpp"
 #include "host/runs/run_folder.hpp"
+#include "host/runs/table.hpp"
 
 namespace qflip {
 

@@ -1,8 +1,8 @@
 #include "host/cli/command.hpp"
 #include "host/cli/mdp_options.hpp"
-#include "host/exact/optimal.hpp"
-#include "host/report/state_columns.hpp"
-#include "host/report/track_picture.hpp"
+#include "host/experiments/state_columns.hpp"
+#include "host/model/exact/optimal.hpp"
+#include "host/plots/track_picture.hpp"
 
 namespace qflip {
 namespace {
@@ -71,7 +71,7 @@ ExitStatus execute_solve(const Options& options, Run& run) {
   run.draw(plots);
   run.print(format_summary(tabulate(summary, std::identity{})));
   if (!mdp.track && mdp.starts.size() == 1)
-    run.print(fmt::format("The start is state {}; --start sets others.\n", mdp.starts[0] + mdp.first_id));
+    run.print(fmt::format("The start is state {}; `start` sets others.\n", mdp.starts[0] + mdp.first_id));
   return ExitStatus::done;
 }
 

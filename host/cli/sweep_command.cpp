@@ -1,6 +1,6 @@
 #include "host/cli/command.hpp"
-#include "host/project/q_file.hpp"
-#include "host/sweep/outputs.hpp"
+#include "host/experiments/project/q_file.hpp"
+#include "host/experiments/sweep/outputs.hpp"
 
 namespace qflip {
 namespace {
@@ -21,7 +21,7 @@ void take_table(const Matrix& table, SweepSettings& settings) {
   }
   const int actions = counts.size() == 1 && *counts.begin() > 1 ? *counts.begin() : 0;
   if (model.actions != 0 && model.actions != actions) {
-    throw InputError("--actions: got {}, but the states of {} have {}; leave it out", model.actions, table.source,
+    throw InputError("`actions`: got {}, but the states of {} have {}; leave it out", model.actions, table.source,
                      fmt::join(counts, " or "));
   }
   model.actions = actions;
@@ -35,7 +35,7 @@ bool read_q_values(const Options& options, SweepSettings& settings) {
   const auto [table, is_vector] = read_q_file(options.text("q"), expected);
   const bool has_actions = options.given("actions") || (!is_vector && table.columns > 1);
   if (has_actions && !options.given("sense")) {
-    throw InputError("--sense is required: cost if a state's best action in {} has the smallest value, or else reward",
+    throw InputError("`sense` is required: cost if a state's best action in {} has the smallest value, or else reward",
                      table.source);
   }
   if (!is_vector) take_table(table, settings);
@@ -51,12 +51,12 @@ bool read_q(const Options& options, SweepSettings& settings) {
     return false;
   }
   if (std::error_code unreadable; !std::filesystem::exists(source, unreadable)) {
-    throw InputError("--q: expected {} or a file, but there is no file {}", fmt::join(q_source_names, ", "),
+    throw InputError("`q`: expected {} or a file, but there is no file {}", fmt::join(q_source_names, ", "),
                      quote(source));
   }
   settings.model.q_source = QSource::given;
   const bool is_table = read_q_values(options, settings);
-  sweep_limits::n.require("--q: the number of values in " + source, static_cast<double>(settings.given_q.size()));
+  sweep_limits::n.require("`q`: the number of values in " + source, static_cast<double>(settings.given_q.size()));
   if (settings.sizes.empty()) settings.sizes = {static_cast<int>(settings.given_q.size())};
   return is_table;
 }
@@ -77,12 +77,12 @@ SweepSettings read_sweep_settings(const Options& options, Run& run) {
       .dimensions = options.list<int>("d", sweep_limits::d),
       .trials = options.number<Int64>("trials", sweep_limits::trials),
       .target_se = options.optional_number("target-se", sweep_limits::target_se)};
-  options.allow_only_if(settings.model.basis == Basis::sparse, "density", "with --basis sparse");
+  options.allow_only_if(settings.model.basis == Basis::sparse, "density", "with `basis` sparse");
   const bool is_table = read_q(options, settings);
-  options.allow_only_if(is_table || options.given("actions"), "sense", "with --actions, or a table as --q");
+  options.allow_only_if(is_table || options.given("actions"), "sense", "with `actions`, or a table as `q`");
   if (is_table && settings.model.actions == 0)
     run.print(
-        "best_kept needs 2 or more actions, and as many in every state, so it is left empty; `project` has no such "
+        "best_kept needs 2 or more actions, and as many in every state, so it is left empty; qflip project has no such "
         "need.\n");
   return settings;
 }
@@ -124,7 +124,7 @@ ExitStatus execute_sweep(const Options& options, Run& run) {
   run.print(format_summary(cell_table(result), shown));
   const Int64 capped = std::ranges::count_if(result.cells, &SweepCell::short_of_target);
   if (capped > 0) {
-    run.print(fmt::format("{} of {} cells reached --trials before --target-se; --resume with more goes on.\n", capped,
+    run.print(fmt::format("{} of {} cells reached `trials` before `target-se`; `resume` with more goes on.\n", capped,
                           result.cells.size()));
   }
   return ExitStatus::done;
@@ -138,9 +138,9 @@ Command sweep_command() {
       "qflip sweep --n 300:600:60 --ratio 0.05:0.95:0.05 --trials 1000",
       concatenate({{{"n", "LIST", "Entries of q, as a,b,c or first:last:step"},
                     {"ratio", "LIST", "Values of d/N; d is rounded to the nearest whole number"},
-                    {"d", "LIST", "Numbers of bases, instead of --ratio"},
+                    {"d", "LIST", "Numbers of bases, instead of `ratio`"},
                     {"trials", "T", "Trials for each N and d", "1000"},
-                    {"target-se", "X", "Stop each cell once flip_se is below X; --trials is then the cap"},
+                    {"target-se", "X", "Stop each cell once flip_se is below X; `trials` is then the cap"},
                     {"method", "NAME", "lstsq solves each problem; sample draws from its exact distribution", "lstsq"},
                     {"basis", "NAME", "gaussian, rademacher, uniform or sparse", "gaussian"},
                     {"density", "P", "The share of non-zeros in a sparse basis", "0.1"},

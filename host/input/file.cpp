@@ -4,20 +4,13 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
-#include <map>
-#include <mutex>
 #include <system_error>
 
 #include "host/checksum.hpp"
 #include "host/errors.hpp"
+#include "host/input/inputs.hpp"
 
 namespace qflip {
-namespace {
-
-std::mutex checksums_mutex;
-std::map<std::filesystem::path, Uint64> checksums_read;
-
-}  // namespace
 
 std::string read_file(const std::filesystem::path& path) {
   std::ifstream stream(path, std::ios::binary);
@@ -34,8 +27,7 @@ std::string read_file(const std::filesystem::path& path) {
     content.append(block.data(), static_cast<std::size_t>(stream.gcount()));
   }
   if (!stream.eof()) throw InputError("{}: cannot be read: {}", path.string(), std::generic_category().message(errno));
-  const std::scoped_lock lock(checksums_mutex);
-  checksums_read[path] = checksum(content);
+  if (Inputs* inputs = Inputs::current()) inputs->checksums[path] = checksum(content);
   return content;
 }
 
@@ -47,14 +39,16 @@ std::string read_text(const std::filesystem::path& path) {
 }
 
 std::optional<Uint64> checksum_when_read(const std::filesystem::path& path) {
-  const std::scoped_lock lock(checksums_mutex);
-  return checksums_read.contains(path) ? std::optional(checksums_read[path]) : std::nullopt;
+  const Inputs* inputs = Inputs::current();
+  return inputs != nullptr && inputs->checksums.contains(path) ? std::optional(inputs->checksums.at(path))
+                                                               : std::nullopt;
 }
 
 bool was_read(const std::filesystem::path& path) {
-  const std::scoped_lock lock(checksums_mutex);
+  const Inputs* inputs = Inputs::current();
   std::error_code absent;
-  return std::ranges::any_of(checksums_read, [&](auto& read) { return equivalent(read.first, path, absent); });
+  return inputs != nullptr &&
+         std::ranges::any_of(inputs->checksums, [&](auto& read) { return equivalent(read.first, path, absent); });
 }
 
 Lines::Lines(std::string_view text, const std::string& source) : rest_(text) {

@@ -3,24 +3,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 #include <utility>
 
 #include "host/errors.hpp"
 #include "host/input/index_columns.hpp"
+#include "host/input/inputs.hpp"
 #include "host/input/text.hpp"
 
 namespace qflip {
 namespace {
-
-struct TableNote {
-  std::string text;
-  std::vector<double> labels;  // none if they only count the rows
-};
-
-std::mutex notes_mutex;
-std::map<std::pair<std::string, std::string>, TableNote> table_notes;
 
 std::string count_of(Int64 count, const std::string& noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -35,6 +26,7 @@ std::string list_names(std::vector<std::string> names) {
 }  // namespace
 
 void note_table(const Matrix& matrix, const Expected& expected) {
+  if (Inputs::current() == nullptr) return;
   const bool by_name = !expected.named.empty() && names_state_and_action(matrix.header);
   std::vector<std::string> used;
   std::vector<std::string> dropped;
@@ -55,13 +47,12 @@ void note_table(const Matrix& matrix, const Expected& expected) {
   const Matrix labels{.rows = std::ssize(matrix.labels), .columns = 1, .values = matrix.labels};
   const bool has_labels = labels.rows > 0 && !counts_rows(labels);
   text += has_labels ? ". Rows count in the order of the file, whatever their labels." : ".";
-  const std::scoped_lock lock(notes_mutex);
-  table_notes[{matrix.source, expected.meaning}] = {text, has_labels ? matrix.labels : std::vector<double>{}};
+  Inputs::current()->notes[{matrix.source, expected.meaning}] = {text,
+                                                                 has_labels ? matrix.labels : std::vector<double>{}};
 }
 
 std::vector<std::string> take_table_notes() {
-  const std::scoped_lock lock(notes_mutex);
-  const auto notes = std::exchange(table_notes, {});
+  const auto notes = std::exchange(Inputs::current()->notes, {});
   std::vector<std::string> texts;
   for (const auto& [table, note] : notes) {
     for (const auto& [other_table, other] : notes) {

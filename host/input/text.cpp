@@ -53,8 +53,8 @@ std::string Range::describe() const {
                      excludes_low ? "and up to" : "to", high);
 }
 
-void Range::require(std::string_view option, double value) const {
-  if (!contains(value)) throw InputError("{}: expected {}, but got {}", option, describe(), value);
+void Range::require(std::string_view subject, double value) const {
+  if (!contains(value)) throw InputError("{}: expected {}, but got {}", subject, describe(), value);
 }
 
 double parse_number(std::string_view option, std::string_view text, Range range) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/field.hpp"
 #include "kernels/portable.hpp"
 
 namespace qflip {
@@ -23,26 +24,6 @@ std::string quote(std::string_view text);
 
 // The whole text must be one number. NaN and infinities are numbers here.
 std::optional<double> to_number(std::string_view text);
-
-// The values that an option takes.
-struct Range {
-  double low;
-  double high;
-  bool whole = false;
-  bool excludes_low = false;
-
-  static Range counts(double low, double high) { return {low, high, true, false}; }
-  static Range above(double low, double high) { return {low, high, false, true}; }
-
-  [[nodiscard]] bool contains(double value) const {
-    return (excludes_low ? value > low : value >= low) && value <= high && (!whole || value == std::floor(value));
-  }
-
-  [[nodiscard]] std::string describe() const;
-
-  // Throws an InputError that names `option` unless the value is in range.
-  void require(std::string_view option, double value) const;
-};
 
 inline constexpr int most_list_values = 100'000;
 

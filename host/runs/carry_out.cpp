@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "host/errors.hpp"
-#include "host/runs/interruption.hpp"
+#include "host/interruption.hpp"
 #include "host/runs/ledger.hpp"
 
 namespace qflip {
@@ -124,7 +124,7 @@ void carry_out(Workload& work, const Executor& executor, const std::string& stag
   if (checkpoint != nullptr && checkpoint->stages.contains(stage)) unpack(checkpoint->stages.at(stage), work);
   for (const Task& task : work.tasks) {
     if (const Int64 reached = task.done.empty() ? 0 : task.done.rbegin()->second; reached > task.units)
-      throw InputError("--resume: the saved run has reached {} trials, so --trials cannot be fewer", reached);
+      throw InputError("`resume`: the saved run has reached {} trials, so `trials` cannot be fewer", reached);
   }
   try {
     for (;;) {

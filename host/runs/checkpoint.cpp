@@ -17,10 +17,10 @@ constexpr Uint64 checkpoint_version = 1;
 
 Checkpoint Checkpoint::read(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError("--resume: cannot read {}: {}", path.string(), std::generic_category().message(errno));
+  if (!file) throw InputError("`resume`: cannot read {}: {}", path.string(), std::generic_category().message(errno));
   const Bytes content = (std::ostringstream() << file.rdbuf()).str();
   const auto damaged = [&](const char* sign) {
-    return InputError("--resume: {} is damaged: {}; restore it, or start again with --overwrite", path.string(), sign);
+    return InputError("`resume`: {} is damaged: {}; restore it, or start again with `overwrite`", path.string(), sign);
   };
   const std::size_t header = checkpoint_mark.size() + 2 * sizeof(Uint64);
   if (content.size() < header || !content.starts_with(checkpoint_mark)) throw damaged("it has no header");
@@ -28,7 +28,7 @@ Checkpoint Checkpoint::read(const std::filesystem::path& path) {
   Uint64 expected = 0;
   unpack(std::string_view(content).substr(checkpoint_mark.size()), format, expected);
   if (format != checkpoint_version) {
-    throw InputError("--resume: {} has format version {}, and this qflip reads {}; it is damaged, or needs a newer one",
+    throw InputError("`resume`: {} has format version {}, and this qflip reads {}; it is damaged, or needs a newer one",
                      path.string(), format, checkpoint_version);
   }
   const std::string_view body = std::string_view(content).substr(header);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "host/runs/interruption.hpp"
+#include "host/interruption.hpp"
 
 namespace qflip {
 namespace {

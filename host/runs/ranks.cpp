@@ -8,11 +8,11 @@
 #include <fstream>
 #include <thread>
 
-#include "host/devices/modules.hpp"
 #include "host/errors.hpp"
 #include "host/input/text.hpp"
+#include "host/interruption.hpp"
 #include "host/runs/cores.hpp"
-#include "host/runs/interruption.hpp"
+#include "host/runs/modules.hpp"
 #include "kernels/cpu/control_groups.hpp"
 
 namespace qflip {

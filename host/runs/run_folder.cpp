@@ -23,7 +23,7 @@ constexpr const char* lock_name = ".qflip-lock";
 bool present(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
 
 [[noreturn]] void refuse_unwritable(const fs::path& folder, const std::error_code& error) {
-  throw InputError("--out: cannot write to {} ({}); name a folder that you can write to", folder.string(),
+  throw InputError("`out`: cannot write to {} ({}); name a folder that you can write to", folder.string(),
                    error.message());
 }
 

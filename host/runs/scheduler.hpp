@@ -14,10 +14,19 @@ namespace qflip {
 
 inline const Ranks one_process;
 
+// Each runs a small case like the job, and throws std::runtime_error if the engine gets it wrong.
+struct SelfChecks {
+  void (*flips)(const FlipEngineType&, const FlipJob&);
+  void (*fits)(const FitEngineType&, const FitJob&);
+  void (*learners)(const LearnEngineType&, const LearnJob&);
+  void (*descents)(const LandscapeEngineType&, const LandscapeJob&);
+};
+
 struct Executor {
   Device& device;
   int threads;
   Progress& progress;
+  const SelfChecks& self_checks;
   const Ranks& ranks = one_process;
   Checkpoint* checkpoint = nullptr;  // the leader's, if progress is saved
 };

@@ -20,22 +20,22 @@ class ActionValues {
   static constexpr int most = 12;
 
   // Reads `most` values, whatever the count of actions.
-  static QFLIP_SHARED ActionValues at(const double* values) {
+  static QFLIP_HOST_DEVICE ActionValues at(const double* values) {
     ActionValues row;
     row.each([&](Quad& part, int first) { part = load<Quad>(values + first); });
     return row;
   }
 
-  QFLIP_SHARED void add(const double* values) {
+  QFLIP_HOST_DEVICE void add(const double* values) {
     each([&](Quad& part, int first) { part += load<Quad>(values + first); });
   }
 
-  QFLIP_SHARED void add(double factor, const double* values) {
+  QFLIP_HOST_DEVICE void add(double factor, const double* values) {
     each([&](Quad& part, int first) { part += load<Quad>(values + first) * factor; });
   }
 
   // Makes the values past `count` infinite, and returns the least in every lane.
-  QFLIP_SHARED Quad least_of(int count) {
+  QFLIP_HOST_DEVICE Quad least_of(int count) {
     static constexpr auto floors = [] {
       std::array<double, std::size_t{2} * most> both{};
       for (int i = 0; i < 2 * most; ++i) both[i] = i < most ? -INFINITY : INFINITY;
@@ -53,7 +53,7 @@ class ActionValues {
   }
 
   // Evenly among the least or, if it `explores`, among all.
-  QFLIP_SHARED Chosen choose(int count, bool explores, Uint32 word) {
+  QFLIP_HOST_DEVICE Chosen choose(int count, bool explores, Uint32 word) {
     const Quad least = least_of(count);
     Uint32 ties = -Uint32{explores};
     each([&](Quad& part, int first) { ties |= lane_bits(part == least) << first; });
@@ -76,7 +76,7 @@ class ActionValues {
     return table;
   }();
 
-  static QFLIP_SHARED Uint32 lane_bits(auto flags) {
+  static QFLIP_HOST_DEVICE Uint32 lane_bits(auto flags) {
 #ifdef __AVX2__
     return _mm256_movemask_pd(std::bit_cast<Quad>(flags));
 #else
@@ -85,7 +85,7 @@ class ActionValues {
   }
 
   template <class Visit>
-  QFLIP_SHARED void each(Visit visit) {
+  QFLIP_HOST_DEVICE void each(Visit visit) {
     unroll<most / quad_lanes>([&](int k) { visit(parts_[k], k * quad_lanes); });
   }
 

@@ -48,8 +48,8 @@ QFLIP_FLATTEN void divide_block(Floats* block, const Floats* inverse_transposed)
 
 // Σ columns[k]·weights[k] for each cell's weights, for a multiple of four columns.
 template <std::size_t Cells>
-QFLIP_SHARED std::array<Floats, Cells> combine(const Floats* columns, const std::array<float*, Cells>& weights,
-                                               int first, int count) {
+QFLIP_HOST_DEVICE std::array<Floats, Cells> combine(const Floats* columns, const std::array<float*, Cells>& weights,
+                                                    int first, int count) {
   constexpr int chains = Cells <= 2 ? 4 : 2;
   std::array<std::array<Floats, chains>, Cells> sums{};
   for (Int64 k = 0; k < count; k += chains) {
@@ -68,8 +68,8 @@ QFLIP_SHARED std::array<Floats, Cells> combine(const Floats* columns, const std:
 
 // For each cell, panel p of Lᵀx, counting only the blocks below the diagonal.
 template <std::size_t Cells>
-QFLIP_SHARED std::array<Floats, Cells> overlaps_below(Triangle factor, int p, int panels,
-                                                      const std::array<float*, Cells>& x) {
+QFLIP_HOST_DEVICE std::array<Floats, Cells> overlaps_below(Triangle factor, int p, int panels,
+                                                           const std::array<float*, Cells>& x) {
   constexpr int width = float_lanes / std::bit_ceil(Cells);
   std::array<Floats, Cells> overlaps;
   for (int first = 0; first < float_lanes; first += width) {

@@ -6,7 +6,7 @@ namespace qflip::cpu {
 namespace {
 
 // `available` may be less than a vector, or not positive; the lanes past it read as zero.
-QFLIP_SHARED Floats load_rows(const float* column, int available) {
+QFLIP_HOST_DEVICE Floats load_rows(const float* column, int available) {
   if (available >= float_lanes) return load<Floats>(column);
   if (available <= 0) return Floats{};
   return lane_numbers() < available ? load<Floats>(column) : Floats{};

@@ -9,7 +9,7 @@ namespace qflip::cpu {
 #ifdef __AVX2__
 inline constexpr bool halves_in_vectors = true;
 
-QFLIP_SHARED Uint32 lanes_below(Doubles keys, Doubles pivot) {
+QFLIP_HOST_DEVICE Uint32 lanes_below(Doubles keys, Doubles pivot) {
 #ifdef __AVX512BW__
   return _mm512_cmp_pd_mask(keys, pivot, _CMP_LT_OQ);
 #else
@@ -18,7 +18,7 @@ QFLIP_SHARED Uint32 lanes_below(Doubles keys, Doubles pivot) {
 }
 
 // The chosen lanes and then the others, each in their order.
-QFLIP_SHARED Doubles chosen_first(Doubles keys, Uint32 chosen) {
+QFLIP_HOST_DEVICE Doubles chosen_first(Doubles keys, Uint32 chosen) {
   constexpr int parts = 8 / double_lanes;  // AVX2 moves a double as two floats
   static constexpr auto sources = [] {
     std::array<std::array<std::uint8_t, 8>, 1 << double_lanes> table{};
@@ -42,10 +42,10 @@ QFLIP_SHARED Doubles chosen_first(Doubles keys, Uint32 chosen) {
 #else
 inline constexpr bool halves_in_vectors = false;
 
-QFLIP_SHARED Uint32 lanes_below(Doubles keys, Doubles pivot) {
+QFLIP_HOST_DEVICE Uint32 lanes_below(Doubles keys, Doubles pivot) {
   return (keys[0] < pivot[0] ? 1 : 0) | (keys[1] < pivot[1] ? 2 : 0);
 }
-QFLIP_SHARED Doubles chosen_first(Doubles keys, Uint32 chosen) {
+QFLIP_HOST_DEVICE Doubles chosen_first(Doubles keys, Uint32 chosen) {
   return chosen == 2 ? Doubles{keys[1], keys[0]} : keys;
 }
 #endif

@@ -10,7 +10,7 @@ using Coefficients = std::array<Doubles, LaneSolver::most_columns>;
 
 // Lane k of lanes[i] is element i of trial first + k. Lanes past the last trial repeat it.
 template <class T>
-QFLIP_SHARED void gather_lanes(Rows<T> source, int first, int trials, int length, Doubles* lanes) {
+QFLIP_HOST_DEVICE void gather_lanes(Rows<T> source, int first, int trials, int length, Doubles* lanes) {
   std::array<const T*, double_lanes> rows;
   unroll<double_lanes>([&](int k) { rows[k] = source[smaller(first + k, trials - 1)]; });
   for (int i = 0; i < length; i += double_lanes) {
@@ -29,8 +29,8 @@ QFLIP_SHARED void gather_lanes(Rows<T> source, int first, int trials, int length
 
 // Calls visit(j, column j · vector).
 template <class Visit>
-QFLIP_SHARED void dot_with_columns(Rows<Doubles> basis, int first, int columns, int rows, const Doubles* vector,
-                                   Visit visit) {
+QFLIP_HOST_DEVICE void dot_with_columns(Rows<Doubles> basis, int first, int columns, int rows, const Doubles* vector,
+                                        Visit visit) {
   for_each_group(first, columns, [&](int j, auto width) {
     std::array<Doubles, width> sums{};
     for (Int64 i = 0; i < rows; ++i)
@@ -40,7 +40,7 @@ QFLIP_SHARED void dot_with_columns(Rows<Doubles> basis, int first, int columns, 
 }
 
 // Replaces b by L⁻¹b.
-QFLIP_SHARED void substitute_forward(Rows<Doubles> factor, int columns, Coefficients& b) {
+QFLIP_HOST_DEVICE void substitute_forward(Rows<Doubles> factor, int columns, Coefficients& b) {
   for (int j = 0; j < columns; ++j) {
     const Doubles known = b[j] *= factor[j][j];
     for (int i = j + 1; i < columns; ++i) b[i] = fused(factor[j][i], -known, b[i]);

@@ -9,7 +9,7 @@
 namespace qflip::cpu {
 
 // Word w of block `first + i` goes to words[w][i], for i in [0, random_tile). `first` is a multiple of random_tile.
-QFLIP_SHARED void make_random_tile(const RandomStream& stream, Uint64 first, const std::array<Uint32*, 4>& words) {
+QFLIP_HOST_DEVICE void make_random_tile(const RandomStream& stream, Uint64 first, const std::array<Uint32*, 4>& words) {
   constexpr int chains = smaller(4, random_tile / double_lanes);
   WideWords offsets{};
   for (int i = 0; i < double_lanes; ++i) offsets[i] = 2 * static_cast<Uint64>(i);

@@ -23,8 +23,8 @@ struct FloatArithmetic {
 
 // One register tile: `Panels` panels from `first_row` down, and `Columns` columns from lane `lane` of panel `column`.
 template <class Arithmetic, int Panels, int Columns, class Source>
-QFLIP_SHARED void update_tile(Triangle target, int first_row, int column, int lane, Source source, int depth,
-                              float factor) {
+QFLIP_HOST_DEVICE void update_tile(Triangle target, int first_row, int column, int lane, Source source, int depth,
+                                   float factor) {
   using Vector = typename Arithmetic::Vector;
   using Scalar = std::remove_cvref_t<decltype(Vector{}[0])>;
   std::array<std::array<Vector, Columns>, Panels> sums{};

@@ -16,7 +16,7 @@ template <int Cells>
 constexpr int sums_per_cell = Cells == 1 ? 8 : (vector_bytes == 64 ? 4 : 8 / Cells);
 
 template <class Real>
-QFLIP_SHARED VectorOf<Real> load_entries(const float* entries) {
+QFLIP_HOST_DEVICE VectorOf<Real> load_entries(const float* entries) {
   if constexpr (sizeof(Real) == 4) {
     return load<Floats>(entries);
   } else {

@@ -51,26 +51,26 @@ inline constexpr int float_lanes = vector_bytes / 4;
 inline constexpr int double_lanes = vector_bytes / 8;
 
 template <class Vector>
-QFLIP_SHARED Vector load(const void* source) {
+QFLIP_HOST_DEVICE Vector load(const void* source) {
   Vector vector;
   std::memcpy(&vector, source, sizeof vector);
   return vector;
 }
 
 template <class Vector>
-QFLIP_SHARED void store(void* target, Vector vector) {
+QFLIP_HOST_DEVICE void store(void* target, Vector vector) {
   std::memcpy(target, &vector, sizeof vector);
 }
 
 // x − 0 is x even for −0, so this compiles to a bare broadcast.
 template <class Vector, class Scalar>
-QFLIP_SHARED Vector broadcast(Scalar value) {
+QFLIP_HOST_DEVICE Vector broadcast(Scalar value) {
   return value - Vector{};
 }
 
 // Calls body(std::integral_constant<int, i>) for i in [0, Count), so that arrays indexed by i stay in registers.
 template <int Count, class Body>
-QFLIP_SHARED void unroll(Body body) {
+QFLIP_HOST_DEVICE void unroll(Body body) {
   [&]<int... I>(std::integer_sequence<int, I...>) __attribute__((always_inline)) {
     (body(std::integral_constant<int, I>{}), ...);
   }(std::make_integer_sequence<int, Count>{});
@@ -78,20 +78,20 @@ QFLIP_SHARED void unroll(Body body) {
 
 // Calls visit(first, width) on groups of 8 columns, and then 4, 2 and 1, with `width` a compile-time constant.
 template <int Width = 8, class Visit>
-QFLIP_SHARED void for_each_group(int first, int columns, Visit visit) {
+QFLIP_HOST_DEVICE void for_each_group(int first, int columns, Visit visit) {
   for (; first + Width <= columns; first += Width) visit(first, std::integral_constant<int, Width>{});
   if constexpr (Width > 1) for_each_group<Width / 2>(first, columns, visit);
 }
 
 // Lane i of the result is lane Source(i) of a followed by b.
 template <auto Source, class Vector>
-QFLIP_SHARED Vector shuffle(Vector a, Vector b) {
+QFLIP_HOST_DEVICE Vector shuffle(Vector a, Vector b) {
   return [&]<int... I>(std::integer_sequence<int, I...>) {
     return __builtin_shufflevector(a, b, Source(I)...);
   }(std::make_integer_sequence<int, sizeof(Vector) / sizeof(a[0])>{});
 }
 
-QFLIP_SHARED Ints lane_numbers() {
+QFLIP_HOST_DEVICE Ints lane_numbers() {
   Ints numbers{};
   for (int i = 0; i < float_lanes; ++i) numbers[i] = i;
   return numbers;
@@ -109,7 +109,7 @@ using NativeInts = __m128i;
 #endif
 
 template <class Vector>
-QFLIP_SHARED Vector fused(Vector a, Vector b, Vector c) {
+QFLIP_HOST_DEVICE Vector fused(Vector a, Vector b, Vector c) {
 #if defined(__FMA__) || defined(__ARM_NEON)
   constexpr bool single = sizeof(a[0]) == 4;
 #endif
@@ -124,7 +124,7 @@ QFLIP_SHARED Vector fused(Vector a, Vector b, Vector c) {
 #endif
 }
 
-QFLIP_SHARED Doubles load_as_doubles(const float* source) {
+QFLIP_HOST_DEVICE Doubles load_as_doubles(const float* source) {
 #if defined(__AVX512BW__)
   return _mm512_maskz_cvtps_pd(0xFF, _mm256_loadu_ps(source));
 #elif defined(__AVX2__)
@@ -134,7 +134,7 @@ QFLIP_SHARED Doubles load_as_doubles(const float* source) {
 #endif
 }
 
-QFLIP_SHARED WideWords multiply_low_halves(WideWords a, Uint32 b) {
+QFLIP_HOST_DEVICE WideWords multiply_low_halves(WideWords a, Uint32 b) {
 #ifdef __SSE2__
   const auto native = std::bit_cast<NativeInts>(broadcast<WideWords>(Uint64{b}));
 #endif
@@ -150,14 +150,14 @@ QFLIP_SHARED WideWords multiply_low_halves(WideWords a, Uint32 b) {
 
 #ifdef __SSE2__
 // Each lane holds two 16-bit integers; returns a.low·b.low + a.high·b.high.
-QFLIP_SHARED Ints multiply_pairs(Ints a, Ints b) {
+QFLIP_HOST_DEVICE Ints multiply_pairs(Ints a, Ints b) {
   return std::bit_cast<Ints>(QFLIP_X86(madd_epi16)(std::bit_cast<NativeInts>(a), std::bit_cast<NativeInts>(b)));
 }
 #endif
 
 // Exchanges the odd blocks of `a` with the even blocks of `b`.
 template <int Block, class Vector>
-QFLIP_SHARED std::array<Vector, 2> exchange_blocks(Vector a, Vector b) {
+QFLIP_HOST_DEVICE std::array<Vector, 2> exchange_blocks(Vector a, Vector b) {
   constexpr int lanes = sizeof(Vector) / sizeof(a[0]);
   return {shuffle<[](int i) { return (i & Block) != 0 ? i - Block + lanes : i; }>(a, b),
           shuffle<[](int i) { return (i & Block) != 0 ? i + lanes : i + Block; }>(a, b)};
@@ -166,7 +166,7 @@ QFLIP_SHARED std::array<Vector, 2> exchange_blocks(Vector a, Vector b) {
 using Square = std::array<Floats, float_lanes>;
 
 template <int Block = 1, class Vector, std::size_t Lanes>
-QFLIP_SHARED void transpose(std::array<Vector, Lanes>& rows) {
+QFLIP_HOST_DEVICE void transpose(std::array<Vector, Lanes>& rows) {
   unroll<Lanes / 2>([&](int pair) {
     const int i = pair / Block * 2 * Block + pair % Block;
     const auto exchanged = exchange_blocks<Block>(rows[i], rows[i + Block]);
@@ -178,7 +178,7 @@ QFLIP_SHARED void transpose(std::array<Vector, Lanes>& rows) {
 
 // Lane i of the result is the sum of the lanes of rows[i].
 template <int Block = 1, class Vector, std::size_t Count>
-QFLIP_SHARED Vector sum_each(const std::array<Vector, Count>& rows) {
+QFLIP_HOST_DEVICE Vector sum_each(const std::array<Vector, Count>& rows) {
   if constexpr (Count == 1) {
     return rows[0];
   } else {
@@ -192,7 +192,7 @@ QFLIP_SHARED Vector sum_each(const std::array<Vector, Count>& rows) {
 }
 
 template <int Block = double_lanes / 2>
-QFLIP_SHARED double sum_in_tree(Doubles vector) {
+QFLIP_HOST_DEVICE double sum_in_tree(Doubles vector) {
   vector += shuffle<[](int i) { return i ^ Block; }>(vector, vector);
   if constexpr (Block == 1) {
     return vector[0];
@@ -202,7 +202,7 @@ QFLIP_SHARED double sum_in_tree(Doubles vector) {
 }
 
 template <class Total, class Vector>
-QFLIP_SHARED Total sum_lanes(Vector vector) {
+QFLIP_HOST_DEVICE Total sum_lanes(Vector vector) {
   Total total = 0;
   for (std::size_t i = 0; i < sizeof(Vector) / sizeof(vector[0]); ++i) total += vector[i];
   return total;

@@ -6,7 +6,7 @@
 namespace qflip::cpu {
 namespace {
 
-QFLIP_SHARED void order_pair(Ints& low, Ints& high) {
+QFLIP_HOST_DEVICE void order_pair(Ints& low, Ints& high) {
   const Ints a = low;
   low = a < high ? a : high;
   high = a < high ? high : a;
@@ -14,7 +14,7 @@ QFLIP_SHARED void order_pair(Ints& low, Ints& high) {
 
 // A merge's first stage compares mirrored places, and each later one places half as far apart.
 template <int Span, bool Mirrors, std::size_t Count>
-QFLIP_SHARED void merge_in_registers(std::array<Ints, Count>& v) {
+QFLIP_HOST_DEVICE void merge_in_registers(std::array<Ints, Count>& v) {
   unroll<Count / 2>([&](int pair) {
     const int i = pair / (Span / 2) * Span + pair % (Span / 2);
     order_pair(v[i], v[i ^ (Mirrors ? Span - 1 : Span / 2)]);
@@ -46,18 +46,18 @@ void finish_merge(Ints* vectors, int rows, int span) {
 }
 
 template <int Mask>
-QFLIP_SHARED Ints partners(Ints v) {
+QFLIP_HOST_DEVICE Ints partners(Ints v) {
   return shuffle<[](int i) { return i ^ Mask; }>(v, v);
 }
 
 // Lanes with that bit come from `high`.
 template <int Bit>
-QFLIP_SHARED Ints blend_by(Ints low, Ints high) {
+QFLIP_HOST_DEVICE Ints blend_by(Ints low, Ints high) {
   return shuffle<[](int i) { return (i & Bit) != 0 ? i + float_lanes : i; }>(low, high);
 }
 
 template <int Bit>
-QFLIP_SHARED Ints order_lanes(Ints v) {
+QFLIP_HOST_DEVICE Ints order_lanes(Ints v) {
   if constexpr (Bit == 0) {
     return v;
   } else {

@@ -7,7 +7,7 @@
 
 namespace qflip {
 
-QFLIP_SHARED Centre centre_on_track(const CentreGrid& grid, const int* cells, Int64 index) {
+QFLIP_HOST_DEVICE Centre centre_on_track(const CentreGrid& grid, const int* cells, Int64 index) {
   const auto take = [&index](int levels) {
     const auto level = static_cast<int>(index % levels);
     index /= levels;

@@ -20,12 +20,12 @@ struct ActionIntervals {
   const double* errors;
   Int64 step = 1;  // from one action's entry to the next
 
-  [[nodiscard]] QFLIP_SHARED double value(int action) const { return values[action * step]; }
-  [[nodiscard]] QFLIP_SHARED double low(int action) const { return value(action) - errors[action * step]; }
-  [[nodiscard]] QFLIP_SHARED double high(int action) const { return value(action) + errors[action * step]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double value(int action) const { return values[action * step]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double low(int action) const { return value(action) - errors[action * step]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double high(int action) const { return value(action) + errors[action * step]; }
 
   // An action is greedy if no other is surely better, which is if its low end does not exceed this.
-  [[nodiscard]] QFLIP_SHARED double greedy_cutoff(int actions) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE double greedy_cutoff(int actions) const {
     double cutoff = INFINITY;
     QFLIP_UNROLL_ACTIONS
     for (int action = 0; action < actions; ++action) cutoff = smaller(cutoff, high(action));
@@ -44,8 +44,8 @@ struct StateDamage {
 };
 
 // The squared error is of values multiplied by `unit`. There is at least one action.
-QFLIP_SHARED StateDamage state_damage(int actions, ActionIntervals table, ActionIntervals fit, double unit,
-                                      double regret_threshold) {
+QFLIP_HOST_DEVICE StateDamage state_damage(int actions, ActionIntervals table, ActionIntervals fit, double unit,
+                                           double regret_threshold) {
   double sq_error = 0;
   double best = INFINITY;
   double flips = 0;

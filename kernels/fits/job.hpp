@@ -78,7 +78,7 @@ struct FitJob {
   CentreGrid grid;
   std::vector<int> cells;  // on a track, those that can be driven on
 
-  // The weight w of a feature φ has the error rounding·|w| + noise/‖φ‖, as in host/project/fit.hpp.
+  // The weight w of a feature φ has the error rounding·|w| + noise/‖φ‖, as in host/experiments/project/fit.hpp.
   double rounding = 0;
   std::vector<double> noise;       // by table, then copy
   std::vector<TableScale> scales;  // by table
@@ -142,11 +142,11 @@ struct WeightedBatch {
   int columns;
   int problems;
 
-  [[nodiscard]] QFLIP_SHARED int table_of(int problem) const { return (first_table + problem) % tables; }
-  [[nodiscard]] QFLIP_SHARED double* column(int problem, Int64 index) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE int table_of(int problem) const { return (first_table + problem) % tables; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double* column(int problem, Int64 index) const {
     return matrices[problem] + index * stride;
   }
-  [[nodiscard]] QFLIP_SHARED int gram_stride() const { return round_up(columns, 8); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int gram_stride() const { return round_up(columns, 8); }
 };
 
 }  // namespace qflip

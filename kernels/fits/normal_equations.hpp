@@ -11,7 +11,7 @@ class NormalEquations {
   static constexpr int vector_count = 2 + block;
 
   // `vectors` holds that many of `stride` values, which is a multiple of 8.
-  QFLIP_SHARED NormalEquations(double* matrix, double* vectors, int size, int stride)
+  QFLIP_HOST_DEVICE NormalEquations(double* matrix, double* vectors, int size, int stride)
       : rows_{matrix, stride},
         scales_(vectors),
         pivots_(vectors + stride),
@@ -53,7 +53,7 @@ class NormalEquations {
   }
 
   // 1/√M[j][j]
-  [[nodiscard]] QFLIP_SHARED double scale(int j) const { return scales_[j]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double scale(int j) const { return scales_[j]; }
 
   // Adds M⁻¹·gradient to `solution`, and returns unit²·gradientᵀ·M⁻¹·gradient. Destroys the gradient.
   template <class Team>
@@ -75,7 +75,7 @@ class NormalEquations {
   }
 
  private:
-  static QFLIP_SHARED int up_to(int index) { return index / 8 * 8 + 8; }
+  static QFLIP_HOST_DEVICE int up_to(int index) { return index / 8 * 8 + 8; }
 
   // Moves row k to the work area, leaving its part of L⁻¹, and eliminates it from the rest of its block.
   template <class Team>

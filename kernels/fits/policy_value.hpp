@@ -1,9 +1,9 @@
 // The start value of each fit's greedy policy, a team to a policy, by value iteration on the states that it can reach.
 //
-// As on the host (host/exact/chain_values.cpp), an episode is a series of attempts, each of which ends it or goes back
-// to the draw of a start state. With `cost` the expected cost of an attempt and `ended` the chance that it ends the
-// episode, V = cost / ended. Discounting counts as a chance to end. A policy that is too large or too slow to converge
-// is left to the host.
+// As on the host (host/model/exact/chain_values.cpp), an episode is a series of attempts, each of which ends it or goes
+// back to the draw of a start state. With `cost` the expected cost of an attempt and `ended` the chance that it ends
+// the episode, V = cost / ended. Discounting counts as a chance to end. A policy that is too large or too slow to
+// converge is left to the host.
 #pragma once
 
 #include <utility>
@@ -62,14 +62,14 @@ struct AttemptBounds {
   double least_ended = INFINITY;
   double most_ended = -INFINITY;
 
-  static QFLIP_SHARED AttemptBounds of(const PartialAttempt& attempt) {
+  static QFLIP_HOST_DEVICE AttemptBounds of(const PartialAttempt& attempt) {
     if (attempt.undecided > 0.99) return {-INFINITY, INFINITY, 0, 1};  // 1 − undecided would lose digits
     const double scale = 1 / (1 - attempt.undecided);
     return {attempt.cost * scale, attempt.cost * scale, attempt.ended * scale, attempt.ended * scale};
   }
 
   // Widens these to cover the other's, so that a team's sum covers all.
-  QFLIP_SHARED AttemptBounds& operator+=(const AttemptBounds& other) {
+  QFLIP_HOST_DEVICE AttemptBounds& operator+=(const AttemptBounds& other) {
     least_cost = smaller(least_cost, other.least_cost);
     most_cost = larger(most_cost, other.most_cost);
     least_ended = smaller(least_ended, other.least_ended);

@@ -33,10 +33,10 @@ void count_all_pairs(Backend& backend, Comparison values) {
 }
 
 // bins × smaller/larger. Its floor is a pair's bin, but equal values (0/0 too) belong to the last.
-QFLIP_SHARED double scaled_ratio(double low, double high, int bins) { return bins * low / high; }
+QFLIP_HOST_DEVICE double scaled_ratio(double low, double high, int bins) { return bins * low / high; }
 
 // Twice a pair's bin, and one more if it flips. `fall` is the first entry's fit less the second's.
-QFLIP_SHARED int bin_slot(double first_q, double second_q, double fall, double width, int bins) {
+QFLIP_HOST_DEVICE int bin_slot(double first_q, double second_q, double fall, double width, int bins) {
   const double ratio = scaled_ratio(smaller(first_q, second_q), larger(first_q, second_q), bins);
   const bool flipped = ((second_q > first_q ? fall : -fall) > width) & (second_q != first_q);
   return static_cast<int>(2 * std::floor(smaller(ratio, bins - 1.0)) + (flipped ? 1.0 : 0.0));

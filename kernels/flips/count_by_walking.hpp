@@ -13,9 +13,9 @@ template <int Fanout>
 class RankSet {
  public:
   // In 64-bit words. The tree has fewer than 2·words + 32·Fanout counters.
-  static QFLIP_SHARED int storage(int n) { return 2 * (n / 64 + 1) + 16 * Fanout; }
+  static QFLIP_HOST_DEVICE int storage(int n) { return 2 * (n / 64 + 1) + 16 * Fanout; }
 
-  QFLIP_SHARED RankSet(Uint64* workspace, int n)
+  QFLIP_HOST_DEVICE RankSet(Uint64* workspace, int n)
       : words_(n / 64 + 1), bits_(workspace), tree_(reinterpret_cast<Uint32*>(workspace + words_)) {
     for (Uint32 i = 0; i < words_; ++i) bits_[i] = 0;
     Uint32 counters = 0;
@@ -23,7 +23,7 @@ class RankSet {
     for (Uint32 i = 0; i < counters; ++i) tree_[i] = 0;
   }
 
-  QFLIP_SHARED void insert(Uint32 rank) {
+  QFLIP_HOST_DEVICE void insert(Uint32 rank) {
     bits_[rank / 64] |= Uint64{1} << (rank % 64);
     for_each_level(rank, [&](Uint32 first, Uint32 child, Uint32) {
       Uint32* node = tree_ + (first + child - child % Fanout);
@@ -35,7 +35,7 @@ class RankSet {
     });
   }
 
-  [[nodiscard]] QFLIP_SHARED Uint64 count_below(Uint32 rank) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE Uint64 count_below(Uint32 rank) const {
     Uint64 count = count_bits(bits_[rank / 64] & ((Uint64{1} << (rank % 64)) - 1));
     for_each_level(rank, [&](Uint32 first, Uint32 child, Uint32) { count += tree_[first + child]; });
     return count;
@@ -44,7 +44,7 @@ class RankSet {
  private:
   // Calls visit(the level's first counter, the child that holds the rank, the level's nodes).
   template <class Visit>
-  QFLIP_SHARED void for_each_level(Uint32 rank, Visit visit) const {
+  QFLIP_HOST_DEVICE void for_each_level(Uint32 rank, Visit visit) const {
     for (Uint32 size = words_, first = 0, child = rank / 64; size > 1; first += size * Fanout, child /= Fanout) {
       size = divide_up<Uint32>(size, Fanout);
       visit(first, child, size);
@@ -94,8 +94,8 @@ struct WalkCounts {
 
 // Counts over the pairs i < j for which included(q[i], q[j]) holds, as it must where q[i] < sure_ratio · q[j].
 template <class Set, class Included>
-QFLIP_SHARED WalkCounts walk_pairs(const Comparison& values, const FitRanks& ranks, int trial, Uint64* workspace,
-                                   double sure_ratio, Included included) {
+QFLIP_HOST_DEVICE WalkCounts walk_pairs(const Comparison& values, const FitRanks& ranks, int trial, Uint64* workspace,
+                                        double sure_ratio, Included included) {
   const double* q = values.q[trial];
   Set partners(workspace, values.n);
   WalkCounts counts;

@@ -29,28 +29,28 @@ void fill_randomly(Backend& backend, TrialBatch batch, Purpose purpose, Int64 le
 }
 
 struct UniformValues {
-  QFLIP_SHARED std::array<double, 2> operator()(const RandomBlock& bits) const {
+  QFLIP_HOST_DEVICE std::array<double, 2> operator()(const RandomBlock& bits) const {
     return {uniform_double(bits[0], bits[1]), uniform_double(bits[2], bits[3])};
   }
 };
 
 struct NormalValues {
-  QFLIP_SHARED std::array<double, 2> operator()(const RandomBlock& bits) const { return normal_doubles(bits); }
+  QFLIP_HOST_DEVICE std::array<double, 2> operator()(const RandomBlock& bits) const { return normal_doubles(bits); }
 };
 
 struct ExponentialValues {
-  QFLIP_SHARED std::array<double, 2> operator()(const RandomBlock& bits) const {
+  QFLIP_HOST_DEVICE std::array<double, 2> operator()(const RandomBlock& bits) const {
     const auto uniform = UniformValues{}(bits);
     return {-portable_log(uniform[0]), -portable_log(uniform[1])};
   }
 };
 
 struct GaussianEntries {
-  QFLIP_SHARED std::array<float, 4> operator()(const RandomBlock& bits) const { return normal_floats(bits); }
+  QFLIP_HOST_DEVICE std::array<float, 4> operator()(const RandomBlock& bits) const { return normal_floats(bits); }
 };
 
 struct UniformEntries {
-  QFLIP_SHARED std::array<float, 4> operator()(const RandomBlock& bits) const {
+  QFLIP_HOST_DEVICE std::array<float, 4> operator()(const RandomBlock& bits) const {
     return {uniform_float(bits[0]), uniform_float(bits[1]), uniform_float(bits[2]), uniform_float(bits[3])};
   }
 };
@@ -61,7 +61,7 @@ struct SignEntries {
 
   explicit SignEntries(double density) : threshold(static_cast<Uint32>(std::llround(density * 0x1p31))) {}
 
-  QFLIP_SHARED std::array<float, 4> operator()(const RandomBlock& bits) const {
+  QFLIP_HOST_DEVICE std::array<float, 4> operator()(const RandomBlock& bits) const {
     const auto entry = [this](Uint32 word) {
       const float sign = (word & 1U) != 0 ? -1.0F : 1.0F;
       return (word >> 1) < threshold ? sign : 0.0F;

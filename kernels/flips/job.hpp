@@ -126,7 +126,7 @@ struct TrialBatch {
   int trials;
   const int* listed = nullptr;  // if the trials are not consecutive, how far each is from the first
 
-  [[nodiscard]] QFLIP_SHARED Int64 number_of(int trial) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE Int64 number_of(int trial) const {
     return first_trial + (listed == nullptr ? trial : listed[trial]);
   }
 };

@@ -16,7 +16,7 @@ struct Comparison {
   TrialOutcome* outcomes;
 };
 
-QFLIP_SHARED double tie_width_for(double sq_norm) { return discrete_tie_width * std::sqrt(sq_norm); }
+QFLIP_HOST_DEVICE double tie_width_for(double sq_norm) { return discrete_tie_width * std::sqrt(sq_norm); }
 
 template <class Backend>
 void set_tie_widths(Backend& backend, int trials, const double* sq_norm, double* tie_width) {

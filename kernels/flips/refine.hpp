@@ -15,7 +15,7 @@ struct FitProgress {
   double sq_change = INFINITY;         // the same for the last correction, in either precision
   double sq_shrink = least_sq_shrink;  // the worst ratio of one sq_change to the one before
 
-  QFLIP_SHARED void note_change(double sq_size, double floor) {
+  QFLIP_HOST_DEVICE void note_change(double sq_size, double floor) {
     sq_shrink = larger(sq_shrink, sq_size / sq_change);
     sq_change = larger(sq_size, floor);
   }
@@ -33,7 +33,7 @@ struct Refinement {
   Rows<double> direction;
 
   // A float32 vector of N entries, which is never needed together with `step`.
-  [[nodiscard]] QFLIP_SHARED Rows<float> rough() const {
+  [[nodiscard]] QFLIP_HOST_DEVICE Rows<float> rough() const {
     return {reinterpret_cast<float*>(step.data), 2 * step.stride};
   }
 };

@@ -15,7 +15,7 @@ struct SampleGeometry {
 };
 
 // B and 1 − B, each to full precision.
-QFLIP_SHARED std::array<double, 2> draw_beta(TrialBatch batch, int trial, int d) {
+QFLIP_HOST_DEVICE std::array<double, 2> draw_beta(TrialBatch batch, int trial, int d) {
   const RandomStream stream(batch.seed, Purpose::sample_length, batch.first_trial + trial, batch.n);
   const Uint64 position = static_cast<Uint64>(d) << 32;
   const double inside = half_chi_square(d, stream, position);
@@ -24,8 +24,8 @@ QFLIP_SHARED std::array<double, 2> draw_beta(TrialBatch batch, int trial, int d)
 }
 
 // q̂ = weights[0]·q + weights[1]·z
-QFLIP_SHARED std::array<double, 2> sample_weights(std::array<double, 2> beta, double sq_norm, double q_dot_z,
-                                                  double z_dot_z) {
+QFLIP_HOST_DEVICE std::array<double, 2> sample_weights(std::array<double, 2> beta, double sq_norm, double q_dot_z,
+                                                       double z_dot_z) {
   const double along_q = q_dot_z / sq_norm;
   const double sq_across = z_dot_z - along_q * q_dot_z;
   // At N = 2, z can round onto the line of q, and leave no direction across it.

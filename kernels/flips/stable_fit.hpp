@@ -13,7 +13,7 @@ class GramSchmidt {
  public:
   static Int64 storage(int rows, int columns) { return (Int64{rows} + 2) * (columns + 1) + rows; }
 
-  QFLIP_SHARED GramSchmidt(double* workspace, int rows, int columns)
+  QFLIP_HOST_DEVICE GramSchmidt(double* workspace, int rows, int columns)
       : rows_(rows),
         columns_(columns),
         sq_norms_(workspace),

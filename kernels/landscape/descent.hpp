@@ -13,7 +13,7 @@ struct DescentState {
   int iteration;
   int failures;  // line searches in a row that gained nothing
 
-  [[nodiscard]] QFLIP_SHARED bool stopped() const { return failures == 2; }
+  [[nodiscard]] QFLIP_HOST_DEVICE bool stopped() const { return failures == 2; }
 };
 
 struct LandscapeView {

@@ -12,20 +12,20 @@ class TracedRows {
  public:
   static Int64 storage(int rows) { return 1 + 2 * Int64{rows}; }
 
-  QFLIP_SHARED TracedRows(int* memory, int rows) : memory_(memory), rows_(rows) {}
+  QFLIP_HOST_DEVICE TracedRows(int* memory, int rows) : memory_(memory), rows_(rows) {}
 
-  [[nodiscard]] QFLIP_SHARED int& count() const { return memory_[0]; }
-  QFLIP_SHARED int& operator[](int place) const { return memory_[1 + place]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int& count() const { return memory_[0]; }
+  QFLIP_HOST_DEVICE int& operator[](int place) const { return memory_[1 + place]; }
 
   // How many more calls of age() the row will last; 0 if it is not listed.
-  [[nodiscard]] QFLIP_SHARED int& life(int row) const { return memory_[1 + Int64{rows_} + row]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int& life(int row) const { return memory_[1 + Int64{rows_} + row]; }
 
-  QFLIP_SHARED void touch(int row, int lifetime) const {
+  QFLIP_HOST_DEVICE void touch(int row, int lifetime) const {
     if (life(row) == 0) (*this)[count()++] = row;
     life(row) = lifetime;
   }
 
-  QFLIP_SHARED void age(int by) const {
+  QFLIP_HOST_DEVICE void age(int by) const {
     const int before = count();
     int kept = 0;
     for (int place = 0; place < before; ++place) {

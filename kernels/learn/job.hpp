@@ -13,9 +13,9 @@ namespace qflip {
 
 enum class Algorithm : std::uint8_t { true_value, mc, td, residual, lstd, rlstd, q, sarsa, residual_q };
 
-QFLIP_SHARED bool learns_control(Algorithm algorithm) { return algorithm >= Algorithm::q; }
+QFLIP_HOST_DEVICE bool learns_control(Algorithm algorithm) { return algorithm >= Algorithm::q; }
 
-QFLIP_SHARED bool is_least_squares(Algorithm algorithm) {
+QFLIP_HOST_DEVICE bool is_least_squares(Algorithm algorithm) {
   return algorithm == Algorithm::lstd || algorithm == Algorithm::rlstd;
 }
 
@@ -111,10 +111,10 @@ struct LearnerRules {
   double input_scale = 1;  // of a network's first weights
 
   // In a table.
-  [[nodiscard]] QFLIP_SHARED bool decays_by_visit() const { return alpha_decay > 0 && !decays_by_episode; }
+  [[nodiscard]] QFLIP_HOST_DEVICE bool decays_by_visit() const { return alpha_decay > 0 && !decays_by_episode; }
 
   // A random word below this explores.
-  [[nodiscard]] QFLIP_SHARED Uint64 explore_below() const { return static_cast<Int64>(epsilon * 0x1p32); }
+  [[nodiscard]] QFLIP_HOST_DEVICE Uint64 explore_below() const { return static_cast<Int64>(epsilon * 0x1p32); }
 };
 
 struct LearnJob {
@@ -148,16 +148,16 @@ struct Wave {
   Int64 first_agent;
   int agents;
 
-  [[nodiscard]] QFLIP_SHARED int learners() const { return settings * agents; }
-  [[nodiscard]] QFLIP_SHARED int setting_of(int learner) const { return first_setting + learner / agents; }
-  [[nodiscard]] QFLIP_SHARED Int64 agent_of(int learner) const { return first_agent + learner % agents; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int learners() const { return settings * agents; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int setting_of(int learner) const { return first_setting + learner / agents; }
+  [[nodiscard]] QFLIP_HOST_DEVICE Int64 agent_of(int learner) const { return first_agent + learner % agents; }
 };
 
 // Learners that have diverged are in none of these.
 struct PointTally {
-  Spread rmse;
-  Spread distance;      // to the fixed point, in the Σ-norm
-  Spread episode_cost;  // each learner's mean since the last point
+  RunningVariance rmse;
+  RunningVariance distance;      // to the fixed point, in the Σ-norm
+  RunningVariance episode_cost;  // each learner's mean since the last point
 
   PointTally& operator+=(const PointTally& other) {
     rmse += other.rmse;
@@ -168,8 +168,8 @@ struct PointTally {
 };
 
 struct WaveTallies {
-  std::vector<PointTally> points;  // by point, then setting
-  std::vector<Spread> weights;     // final; by setting, then parameter
+  std::vector<PointTally> points;        // by point, then setting
+  std::vector<RunningVariance> weights;  // final; by setting, then parameter
 };
 
 struct LearnerSnapshot {
@@ -210,7 +210,7 @@ struct ParameterShape {
     }
   }
 
-  [[nodiscard]] QFLIP_SHARED int size() const { return rows * width; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int size() const { return rows * width; }
 };
 
 }  // namespace qflip

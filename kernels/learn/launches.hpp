@@ -56,7 +56,7 @@ void advance_learners(Backend& backend, LearnView job, Model model, Wave wave, I
                           view.states[index]};
     copy(home, fast);
     Rule<Team, Model> rule(learner, with_workspace(model, learner.arrays + view.layout.work));
-    const bool more = live(learner, rule, target, budget);
+    const bool more = train(learner, rule, target, budget);
     copy(fast, home);
     if (team.leads()) view.states[index] = learner.now;
     if (team.leads() && more) team.add(unfinished, 1);
@@ -103,7 +103,7 @@ void invert_matrices(Backend& backend, LearnView job, int learners) {
   });
 }
 
-struct Yardstick {
+struct ErrorMeasure {
   const Probe* probes;
   int count;
   const double* fixed_points;
@@ -119,24 +119,24 @@ struct LearnerReading {
 };
 
 template <class Backend, class Model>
-void measure_learners(Backend& backend, LearnView job, Model model, Wave wave, Yardstick yardstick,
+void measure_learners(Backend& backend, LearnView job, Model model, Wave wave, ErrorMeasure measure,
                       Rows<double> weights, LearnerReading* readings) {
   const ResidentGrid grid{wave.learners(), job.shape.width, 0};
   backend.template launch_resident<Model::cooperative>(grid, [=] QFLIP_KERNEL(auto& team, int learner, double*) {
     const Model own = with_workspace(model, job.arrays[learner] + job.layout.work);
     const int fixed_point = job.settings[wave.setting_of(learner)].fixed_point;
-    double sq_error = yardstick.sq_error_floor;
+    double sq_error = measure.sq_error_floor;
     double sq_distance = fixed_point < 0 ? NAN : 0.0;
-    for (int k = 0; k < yardstick.count; ++k) {
-      const Probe& probe = yardstick.probes[k];
+    for (int k = 0; k < measure.count; ++k) {
+      const Probe& probe = measure.probes[k];
       const double value = own.value(team, probe.site, weights[learner]);
       sq_error += probe.weight * square(value - probe.truth);
       if (fixed_point < 0) continue;
-      sq_distance += probe.weight * square(value - yardstick.fixed_points[Int64{fixed_point} * yardstick.count + k]);
+      sq_distance += probe.weight * square(value - measure.fixed_points[Int64{fixed_point} * measure.count + k]);
     }
     if (!team.leads()) return;
     LearnerState& state = job.states[learner];
-    state.diverged = state.diverged || !(std::sqrt(sq_error) <= yardstick.divergence_limit);
+    state.diverged = state.diverged || !(std::sqrt(sq_error) <= measure.divergence_limit);
     readings[learner] = state.diverged ? LearnerReading{NAN, NAN, NAN}
                                        : LearnerReading{std::sqrt(sq_error), std::sqrt(sq_distance),
                                                         state.finished_cost / state.finished_episodes};
@@ -156,9 +156,9 @@ void tally_readings(Backend& backend, Wave wave, const LearnerReading* readings,
 }
 
 template <class Backend>
-void tally_weights(Backend& backend, LearnView job, Wave wave, Rows<double> weights, Rows<Spread> tallies) {
+void tally_weights(Backend& backend, LearnView job, Wave wave, Rows<double> weights, Rows<RunningVariance> tallies) {
   backend.launch({wave.settings, wave.agents, job.shape.size()}, [=] QFLIP_KERNEL(auto& team, int setting, int index) {
-    const Spread spread = spread_of(team, wave.agents, [&](int agent) {
+    const RunningVariance spread = spread_of(team, wave.agents, [&](int agent) {
       const int learner = setting * wave.agents + agent;
       return job.states[learner].diverged ? NAN : weights[learner][index];
     });

@@ -68,12 +68,12 @@ struct Learner {
   LearnerState now;
 };
 
-QFLIP_SHARED double step_decay(const LearnerRules& rules, double count) {
+QFLIP_HOST_DEVICE double step_decay(const LearnerRules& rules, double count) {
   return rules.alpha_decay / (rules.alpha_decay + count);
 }
 
 // What a step that is shared by all the weights decays with.
-QFLIP_SHARED double age_of(const LearnerRules& rules, const LearnerState& now) {
+QFLIP_HOST_DEVICE double age_of(const LearnerRules& rules, const LearnerState& now) {
   return static_cast<double>(rules.decays_by_episode ? now.episodes : now.steps);
 }
 
@@ -82,13 +82,13 @@ struct Goal {
   Int64 steps;
   Int64 episodes;
 
-  QFLIP_SHARED Goal(const LearnerRules& rules, Int64 reading)
+  QFLIP_HOST_DEVICE Goal(const LearnerRules& rules, Int64 reading)
       : steps(rules.counts_steps ? reading : INT64_MAX), episodes(rules.counts_steps ? INT64_MAX : reading) {}
 
-  [[nodiscard]] QFLIP_SHARED bool is_ahead_of(const LearnerState& now) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE bool is_ahead_of(const LearnerState& now) const {
     return now.steps < steps && now.episodes < episodes && !now.diverged;
   }
-  [[nodiscard]] QFLIP_SHARED Int64 pause_for(const LearnerState& now, int budget) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE Int64 pause_for(const LearnerState& now, int budget) const {
     return smaller(steps, now.steps + budget);
   }
 };
@@ -127,7 +127,7 @@ QFLIP_KERNEL bool finish_step(const LearnView& job, Goal goal, LearnerState& now
 //   end_episode()
 //   pause()                         brings the weights up to date
 template <class Team, class Rule>
-QFLIP_KERNEL bool live(Learner<Team>& learner, Rule& rule, Int64 target, int budget) {
+QFLIP_KERNEL bool train(Learner<Team>& learner, Rule& rule, Int64 target, int budget) {
   const LearnView& job = learner.job;
   LearnerState& now = learner.now;
   typename Team::RandomReader random(RandomStream(job.rules.seed, Purpose::experience, learner.agent));

@@ -20,7 +20,7 @@ struct LeastSquaresArrays {
     return Int64{size} * (algorithm == Algorithm::rlstd ? 2 * size + 3 : size + 1);
   }
 
-  QFLIP_SHARED LeastSquaresArrays(const LearnView& job, double* arrays)
+  QFLIP_HOST_DEVICE LeastSquaresArrays(const LearnView& job, double* arrays)
       : right_side(arrays + job.layout.work),
         matrix{right_side + job.shape.size(), job.shape.size()},
         column(matrix[job.shape.size()]),

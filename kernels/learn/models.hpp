@@ -21,7 +21,7 @@ struct FeatureView {
 struct StoredLanes {
   const double* values;
 
-  QFLIP_SHARED double operator()(int lane) const { return values[lane]; }
+  QFLIP_HOST_DEVICE double operator()(int lane) const { return values[lane]; }
 };
 
 // What the models that one thread runs alone have in common.
@@ -29,7 +29,7 @@ struct SoloModel {
   static constexpr bool cooperative = false;
   static constexpr bool sparse = true;
 
-  static QFLIP_SHARED constexpr int width() { return 1; }
+  static QFLIP_HOST_DEVICE constexpr int width() { return 1; }
 
   template <class Team, class Body>
   static QFLIP_KERNEL void each_lane(Team& /*team*/, Body body) {
@@ -53,7 +53,7 @@ struct TabularModel : SoloModel {
 struct SparseModel : SoloModel {
   FeatureView features;
 
-  [[nodiscard]] QFLIP_SHARED int place(Site site, int column) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE int place(Site site, int column) const {
     return column * larger(features.copies, 1) + site.block;
   }
 
@@ -89,8 +89,8 @@ struct DenseModel {
 
   FeatureView features;
 
-  [[nodiscard]] QFLIP_SHARED int width() const { return features.stride; }
-  [[nodiscard]] QFLIP_SHARED const double* row_of(int row) const { return features.values + Int64{row} * width(); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int width() const { return features.stride; }
+  [[nodiscard]] QFLIP_HOST_DEVICE const double* row_of(int row) const { return features.values + Int64{row} * width(); }
 
   template <class Team, class Body>
   QFLIP_KERNEL void each_lane(Team& team, Body body) const {
@@ -135,7 +135,7 @@ struct NetworkModel {
   double* activation = nullptr;
   double* slope = nullptr;  // ∂V/∂bₕ
 
-  [[nodiscard]] QFLIP_SHARED int width() const { return hidden; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int width() const { return hidden; }
 
   template <class Team, class Body>
   QFLIP_KERNEL void each_lane(Team& team, Body body) const {
@@ -177,7 +177,7 @@ template <class Input>
 inline constexpr bool is_network<NetworkModel<Input>> = true;
 
 template <class Model>
-QFLIP_SHARED Model with_workspace(Model model, double* work) {
+QFLIP_HOST_DEVICE Model with_workspace(Model model, double* work) {
   if constexpr (is_network<Model>) {
     model.activation = work;
     model.slope = work + model.hidden;
@@ -186,7 +186,7 @@ QFLIP_SHARED Model with_workspace(Model model, double* work) {
 }
 
 // Input and output weights start small and random, and the biases at zero.
-QFLIP_SHARED double first_network_weight(const LearnerRules& rules, ParameterShape shape, Int64 agent, int index) {
+QFLIP_HOST_DEVICE double first_network_weight(const LearnerRules& rules, ParameterShape shape, Int64 agent, int index) {
   const int rows_after = shape.rows - 1 - index / shape.width;
   if (rows_after == 0 || rows_after == 2) return 0;
   const double normal = normal_doubles(RandomStream(rules.seed, Purpose::network_weights, agent)[index])[0];

@@ -64,13 +64,13 @@ class LearnPipeline final : public LearnEngine {
         capacity_(plan.settings * plan.agents),
         memory_(dry_run),
         view_(make_view()),
-        yardstick_{share(job.probes), static_cast<int>(job.probes.size()), share(job.fixed_points), job.sq_error_floor,
-                   job.divergence_limit},
+        measure_{share(job.probes), static_cast<int>(job.probes.size()), share(job.fixed_points), job.sq_error_floor,
+                 job.divergence_limit},
         reported_(view_.arrays),
         readings_(memory_.template array<LearnerReading>(capacity_)),
         unfinished_(memory_.template array<Uint64>(1)),
         point_tallies_(memory_.template array<PointTally>(std::ssize(job.points) * plan.settings)),
-        weight_tallies_(memory_.template rows<Spread>(plan.settings, view_.shape.size())) {
+        weight_tallies_(memory_.template rows<RunningVariance>(plan.settings, view_.shape.size())) {
     if (job.algorithm == Algorithm::lstd || job.rules.average)
       reported_ = memory_.template rows<double>(capacity_, view_.shape.size());
     if (is_least_squares(job.algorithm)) {
@@ -96,7 +96,7 @@ class LearnPipeline final : public LearnEngine {
           advance(model, wave, job_.points[point]);
         }
         report_weights(wave);
-        measure_learners(backend_, view_, model, wave, yardstick_, reported_, readings_);
+        measure_learners(backend_, view_, model, wave, measure_, reported_, readings_);
       });
       tally_readings(backend_, wave, readings_, point_tallies_ + Int64{point} * wave.settings);
       show_learners(wave, point, observer);
@@ -241,12 +241,12 @@ class LearnPipeline final : public LearnEngine {
   int capacity_;
   Memory<Backend> memory_;
   LearnView view_;
-  Yardstick yardstick_;
+  ErrorMeasure measure_;
   Rows<double> reported_;  // the weights, their average, or LSTD's solution
   LearnerReading* readings_;
   Uint64* unfinished_;
   PointTally* point_tallies_;
-  Rows<Spread> weight_tallies_;
+  Rows<RunningVariance> weight_tallies_;
   Rows<double> equations_;
   std::optional<typename Backend::SquareSolver> solver_;
 };

@@ -12,7 +12,7 @@ inline constexpr int action_word = 1;
 inline constexpr int transition_word = 2;
 inline constexpr int start_word = 3;
 
-QFLIP_SHARED int pick_below(int count, Uint32 word) {
+QFLIP_HOST_DEVICE int pick_below(int count, Uint32 word) {
   return static_cast<int>(Uint64{word} * static_cast<Uint32>(count) >> 32);
 }
 
@@ -31,7 +31,7 @@ struct World {
   const int* first_pair;
   const int* action;
 
-  [[nodiscard]] QFLIP_SHARED Transition draw(int row, Uint32 word) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE Transition draw(int row, Uint32 word) const {
     const Outcomes& outcomes = rows[row];
     if (word < outcomes.usual_below) [[likely]]
       return {outcomes.usual_next, outcomes.usual_cost};
@@ -43,7 +43,7 @@ struct World {
     return {slot.next[side], slot.cost[side]};
   }
 
-  [[nodiscard]] QFLIP_SHARED Transition step(int row, const RandomBlock& bits) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE Transition step(int row, const RandomBlock& bits) const {
     Transition transition = draw(row, bits[transition_word]);
     // A restart is drawn regardless, and taken by a mask, since a branch on it would often be guessed wrong.
     transition.next += (first_state(false, bits) - transition.next) & ((states - transition.next) >> 31);
@@ -51,7 +51,7 @@ struct World {
   }
 
   // Independent sampling draws with a word that evaluation leaves free, so that a restart does not fix the draw.
-  [[nodiscard]] QFLIP_SHARED int first_state(bool iid, const RandomBlock& bits) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE int first_state(bool iid, const RandomBlock& bits) const {
     return iid ? draw(iid_row, bits[action_word]).next : starts[pick_below(start_count, bits[start_word])];
   }
 };

@@ -22,9 +22,9 @@ struct BasisBatch {
   int columns;
   int problems;
 
-  [[nodiscard]] QFLIP_SHARED int column_stride() const { return round_up(rows, 4); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int column_stride() const { return round_up(rows, 4); }
 
-  [[nodiscard]] QFLIP_SHARED float* column(int problem, int index) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE float* column(int problem, int index) const {
     return entries[problem] + Int64{index} * column_stride();
   }
 
@@ -47,10 +47,10 @@ struct CellBatch {
   FitStatus* status;
   FitStatus served = FitStatus::active;
 
-  [[nodiscard]] QFLIP_SHARED int problems() const { return basis.problems * count; }
-  [[nodiscard]] QFLIP_SHARED int trial_of(int problem) const { return problem / count; }
-  [[nodiscard]] QFLIP_SHARED int columns_of(int problem) const { return dimensions[problem % count]; }
-  [[nodiscard]] QFLIP_SHARED bool serves(int problem) const { return status[problem] == served; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int problems() const { return basis.problems * count; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int trial_of(int problem) const { return problem / count; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int columns_of(int problem) const { return dimensions[problem % count]; }
+  [[nodiscard]] QFLIP_HOST_DEVICE bool serves(int problem) const { return status[problem] == served; }
 };
 
 // The served problems among Size cells of one trial. Places past `count` repeat the first.
@@ -60,7 +60,7 @@ struct CellTile {
   int count = 0;
   int columns = 0;  // the most among them
 
-  QFLIP_SHARED CellTile(const CellBatch& cells, int trial, int first_cell) {
+  QFLIP_HOST_DEVICE CellTile(const CellBatch& cells, int trial, int first_cell) {
     for (int cell = first_cell; cell < smaller(first_cell + Size, cells.count); ++cell) {
       const int problem = trial * cells.count + cell;
       if (!cells.serves(problem)) continue;

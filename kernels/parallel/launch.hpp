@@ -36,7 +36,8 @@ struct Span {
   int first;
   int length;
 
-  QFLIP_SHARED Span(int part, int total) : first(part * span_length), length(smaller(span_length, total - first)) {}
+  QFLIP_HOST_DEVICE Span(int part, int total)
+      : first(part * span_length), length(smaller(span_length, total - first)) {}
 };
 
 // Owns a pipeline's arrays. A dry run only adds up their sizes, so the estimate cannot drift from the use.

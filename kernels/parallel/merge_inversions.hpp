@@ -34,7 +34,7 @@ void sort_tiles(Backend& backend, int problems, int length, Rows<Uint32> from, R
 }
 
 // How many of the first `outputs` of a stable merge come from the left of two adjacent runs.
-QFLIP_SHARED int taken_from_left(const Uint32* left, int left_size, int right_size, int outputs) {
+QFLIP_HOST_DEVICE int taken_from_left(const Uint32* left, int left_size, int right_size, int outputs) {
   const Uint32* right = left + left_size;
   return first_false(larger(0, outputs - right_size), smaller(outputs, left_size),
                      [&](int taken) { return left[taken] <= right[outputs - taken - 1]; });
@@ -42,7 +42,7 @@ QFLIP_SHARED int taken_from_left(const Uint32* left, int left_size, int right_si
 
 // Writes outputs [first, first + merged_per_thread) of the merge of two adjacent runs. A value taken from the right
 // run is out of order with everything still waiting in the left one.
-QFLIP_SHARED Uint64 merge_piece(const Uint32* left, int left_size, int right_size, int first, Uint32* merged) {
+QFLIP_HOST_DEVICE Uint64 merge_piece(const Uint32* left, int left_size, int right_size, int first, Uint32* merged) {
   const Uint32* right = left + left_size;
   int i = taken_from_left(left, left_size, right_size, first);
   int j = first - i;

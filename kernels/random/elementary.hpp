@@ -15,7 +15,7 @@ using BitsOf = std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>
 
 // Σ x^(k−First) / (2k+1) for k in [First, Terms).
 template <int Terms, int First = 0, class Real>
-QFLIP_SHARED Real atanh_series(Real x) {
+QFLIP_HOST_DEVICE Real atanh_series(Real x) {
   constexpr Real coefficient = Real{1} / (2 * First + 1);
   if constexpr (First + 1 == Terms) {
     return coefficient;
@@ -26,7 +26,7 @@ QFLIP_SHARED Real atanh_series(Real x) {
 
 // 1/Power! − x/(Power+2)! + x²/(Power+4)! − …
 template <int Terms, int Power, class Real>
-QFLIP_SHARED Real alternating_series(Real x) {
+QFLIP_HOST_DEVICE Real alternating_series(Real x) {
   constexpr auto coefficient = [] {
     double factorial = 1;
     for (int k = 2; k <= Power; ++k) factorial *= k;
@@ -41,7 +41,7 @@ QFLIP_SHARED Real alternating_series(Real x) {
 
 // For positive normal x = m·2ᵉ with m in [√½, √2): log x = e·log 2 + 2·atanh((m−1)/(m+1)).
 template <class Real>
-QFLIP_SHARED Real portable_log(Real x) {
+QFLIP_HOST_DEVICE Real portable_log(Real x) {
   using Bits = BitsOf<Real>;
   constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
   constexpr auto root_half = std::bit_cast<Bits>(std::numbers::sqrt2_v<Real> / 2);
@@ -55,7 +55,7 @@ QFLIP_SHARED Real portable_log(Real x) {
 }
 
 // eˣ = 2ᵏ·eʳ with |r| ≤ (log 2)/2, where eʳ = cosh r + sinh r. x is held within ±700.
-QFLIP_SHARED double portable_exp(double x) {
+QFLIP_HOST_DEVICE double portable_exp(double x) {
   constexpr double rounder = 0x1.8p52;  // adding it leaves the nearest integer in the low bits
   constexpr double log_two_high = 0x1.62e42feep-1;
   constexpr double log_two_low = 0x1.a39ef35793c76p-33;
@@ -69,19 +69,19 @@ QFLIP_SHARED double portable_exp(double x) {
 }
 
 // exp(−‖z − c‖²/2). Tiny values are zero, because a product of two must not be denormal, which is slow.
-QFLIP_SHARED double gaussian_of(double sq_distance) {
+QFLIP_HOST_DEVICE double gaussian_of(double sq_distance) {
   const double value = portable_exp(-sq_distance / 2);
   return sq_distance < 680 ? value : 0.0;
 }
 
 // For |angle| ≤ π/4.
 template <class Real>
-QFLIP_SHARED Real small_sin(Real angle) {
+QFLIP_HOST_DEVICE Real small_sin(Real angle) {
   return angle * alternating_series<(sizeof(Real) == 4 ? 5 : 8), 1>(angle * angle);
 }
 
 template <class Real>
-QFLIP_SHARED Real small_cos(Real angle) {
+QFLIP_HOST_DEVICE Real small_cos(Real angle) {
   return alternating_series<(sizeof(Real) == 4 ? 5 : 9), 0>(angle * angle);
 }
 

@@ -26,7 +26,7 @@ using RandomBlock = std::array<Uint32, 4>;
 
 // Words sit in the low halves of 64-bit lanes, so one round serves scalars and SIMD registers alike.
 template <class Lanes, class MultiplyLowHalves>
-QFLIP_SHARED void philox_round(std::array<Lanes, 4>& words, Uint64 key, Uint32 round, MultiplyLowHalves multiply) {
+QFLIP_HOST_DEVICE void philox_round(std::array<Lanes, 4>& words, Uint64 key, Uint32 round, MultiplyLowHalves multiply) {
   const Uint64 key0 = static_cast<Uint32>(key) + round * 0x9E3779B9U;
   const Uint64 key1 = static_cast<Uint32>(key >> 32) + round * 0xBB67AE85U;
   const Lanes product0 = multiply(words[0], 0xD2511F53U);
@@ -42,12 +42,12 @@ struct RandomStream {
   Uint32 owner;  // a trial or a learner
   Uint32 label;  // the purpose, and below it 28 bits that tell problems apart (N, in a sweep)
 
-  QFLIP_SHARED RandomStream(Uint64 run_seed, Purpose purpose, Int64 owner_index, int problem = 0)
+  QFLIP_HOST_DEVICE RandomStream(Uint64 run_seed, Purpose purpose, Int64 owner_index, int problem = 0)
       : seed(run_seed),
         owner(static_cast<Uint32>(owner_index)),
         label(static_cast<Uint32>(purpose) << 28 | static_cast<Uint32>(problem)) {}
 
-  QFLIP_SHARED RandomBlock operator[](Uint64 position) const {
+  QFLIP_HOST_DEVICE RandomBlock operator[](Uint64 position) const {
     std::array<Uint64, 4> words = {position, position >> 32, owner, label};
     for (Uint32 round = 0; round < philox_rounds; ++round) {
       philox_round(words, seed, round, [](Uint64 a, Uint32 b) { return Uint64{static_cast<Uint32>(a)} * b; });

@@ -2,11 +2,11 @@
 #include <cstdlib>
 
 #include "host/errors.hpp"
-#include "host/exact/policy.hpp"
-#include "host/features/spec.hpp"
-#include "host/mdp/mdp_file.hpp"
-#include "host/report/drawing_only.hpp"
-#include "host/report/gnuplot.hpp"
+#include "host/model/exact/policy.hpp"
+#include "host/model/features/spec.hpp"
+#include "host/model/mdp/mdp_file.hpp"
+#include "host/plots/drawing_only.hpp"
+#include "host/plots/gnuplot.hpp"
 
 namespace qflip {
 namespace {

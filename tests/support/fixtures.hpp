@@ -6,8 +6,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "host/devices/devices.hpp"
+#include "host/checks/doctor/doctor.hpp"
 #include "host/errors.hpp"
+#include "host/runs/devices.hpp"
 #include "host/runs/scheduler.hpp"
 
 namespace qflip::testing {
@@ -15,7 +16,7 @@ namespace qflip::testing {
 inline Executor cpu_executor(int threads = 2) {
   static const std::unique_ptr<Device> device = open_cpu();
   static Progress silent;
-  return {*device, threads, silent};
+  return {*device, threads, silent, self_checks};
 }
 
 inline const FlipEngineType& cpu_flip_engine(const FlipJob& job) {
@@ -115,7 +116,7 @@ class GpuTest : public ::testing::Test {
     gpu = open_gpu(0);
   }
 
-  Executor executor() { return {*gpu, 1, silent}; }
+  Executor executor() { return {*gpu, 1, silent, self_checks}; }
 
   std::unique_ptr<Device> gpu;
   Progress silent;

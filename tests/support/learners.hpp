@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/learn/outputs.hpp"
+#include "host/experiments/learn/outputs.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/mdps.hpp"
 
@@ -17,7 +17,7 @@ struct Outcome {
 
   [[nodiscard]] std::vector<double> weights(int setting = 0) const {
     std::vector<double> means;
-    for (const Spread& weight : results[setting].weights) means.push_back(problem.mdp.shown(weight.mean));
+    for (const RunningVariance& weight : results[setting].weights) means.push_back(problem.mdp.shown(weight.mean));
     means.resize(problem.job.features.columns);
     return means;
   }

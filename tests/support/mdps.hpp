@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "host/mdp/environment.hpp"
-#include "host/mdp/mdp_file.hpp"
+#include "host/model/mdp/environment.hpp"
+#include "host/model/mdp/mdp_file.hpp"
 
 namespace qflip::testing {
 

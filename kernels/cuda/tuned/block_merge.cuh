@@ -23,10 +23,12 @@ struct MergePass {
   Rows<int> splits;  // for each tile of `to`, how many values before it come from its left run
   Rows<Uint64> totals;
 
-  [[nodiscard]] QFLIP_SHARED int tiles() const { return divide_up(length, tile); }
-  [[nodiscard]] QFLIP_SHARED int pair_start(int place) const { return place / (2 * run) * (2 * run); }
-  [[nodiscard]] QFLIP_SHARED int left_size(int start) const { return smaller(run, length - start); }
-  [[nodiscard]] QFLIP_SHARED int right_size(int start) const { return smaller(run, length - start - left_size(start)); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int tiles() const { return divide_up(length, tile); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int pair_start(int place) const { return place / (2 * run) * (2 * run); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int left_size(int start) const { return smaller(run, length - start); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int right_size(int start) const {
+    return smaller(run, length - start - left_size(start));
+  }
 };
 
 // Merges one thread's share, from output `first` of two adjacent runs. `beyond` more values of the left run lie past

@@ -19,7 +19,7 @@ struct CellProduct {
   Rows<Out> out;
   int parts;
 
-  [[nodiscard]] QFLIP_SHARED int tiles() const { return divide_up(cells.count, cells_per_tile); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int tiles() const { return divide_up(cells.count, cells_per_tile); }
   [[nodiscard]] int blocks() const { return cells.basis.problems * parts * tiles(); }
 
   // Blocks that read the same entries are neighbours, so that all but the first find them in the cache.

@@ -12,7 +12,7 @@ struct Matrices {
   int leading;
   bool transposed = false;
 
-  [[nodiscard]] QFLIP_SHARED float& at(int trial, int row, int column) const {
+  [[nodiscard]] QFLIP_HOST_DEVICE float& at(int trial, int row, int column) const {
     return entries[trial][Int64{column} * leading + row];
   }
   [[nodiscard]] Matrices from(int row, int column) const { return {{&at(0, row, column), entries.stride}, leading}; }

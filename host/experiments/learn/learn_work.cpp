@@ -1,0 +1,176 @@
+#include "host/experiments/learn/learn_work.hpp"
+
+#include <algorithm>
+
+#include "host/runs/devices.hpp"
+#include "host/runs/self_check.hpp"
+
+namespace qflip {
+namespace {
+
+double learner_cost(const LearnJob& job) {
+  const double episode = std::min(job.episode_length, static_cast<double>(job.rules.max_episode_steps));
+  const double row = static_cast<double>(job.features.values.size()) / job.features.rows;
+  const double step = 15 + row / 4 * (1 + job.rules.replay) * std::max(1, job.rules.hidden) +
+                      (is_least_squares(job.algorithm) ? row * job.features.columns / 4 : 0);
+  return static_cast<double>(job.points.back()) * (job.rules.counts_steps ? 1 : episode) * step;
+}
+
+// A wave takes under about a second, and leaves enough units to share out. The CPU runs four learners at a time best.
+Int64 block_size(const LearnJob& job) {
+  const Int64 learners = job.agents * std::ssize(job.settings);
+  const double most =
+      std::min<double>(learners < 16 ? 1 : std::clamp<Int64>(job.agents / 256 * 4, 4, 32), 2e9 / learner_cost(job));
+  return open_cpu()->learn_engines.back().plan(job, std::max<Int64>(1, static_cast<Int64>(most))).agents;
+}
+
+// As long as it still fills a GPU, a wave is short enough to save every few seconds, and a rank gets several, so that
+// unequal GPUs finish together.
+Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
+  constexpr Int64 fills_a_gpu = 65536;
+  const Int64 share = divide_up<Int64>(job.agents * std::ssize(job.settings), ranks);
+  const double brief = std::min(2e11 / learner_cost(job), static_cast<double>(share) / (ranks == 1 ? 1 : 8));
+  return std::min(share, std::max(static_cast<Int64>(brief), fills_a_gpu));
+}
+
+// All that try_learn_engine takes from a job.
+std::string self_check_kind(const LearnJob& job) {
+  return fmt::format("learning {} {} {}", static_cast<int>(job.algorithm), static_cast<int>(job.features.kind),
+                     job.rules.hidden);
+}
+
+// Whether release 0.2 computed this job's learners differently, by another default or a less accurate method.
+bool differs_from_0_2(const LearnProblem& problem) {
+  const LearnSettings& settings = problem.settings;
+  return settings.algorithm == Algorithm::rlstd || problem.steps_for_unweighted_states ||
+         (!problem.mdp.absorbing.empty() && problem.mdp.starts.size() > 1) ||
+         (problem.needs_restarts && !settings.max_episode_steps && !settings.iid) ||
+         (settings.takes_default_decay() && !problem.controls_table_without_traces());
+}
+
+}  // namespace
+
+// On a GPU a learner is one thread, or with dense features a warp.
+JobSize learning_size(const LearnJob& job) {
+  const double cost = learner_cost(job);
+  const bool has_a_warp = job.features.kind == FeatureKind::dense || is_least_squares(job.algorithm);
+  return {cost * static_cast<double>(job.agents * std::ssize(job.settings)), cost, has_a_warp ? 30.0 : 200.0};
+}
+
+LearnWork::LearnWork(const LearnProblem& problem, const Executor& executor)
+    : problem_(problem),
+      job_(problem.job),
+      judge_(problem),
+      device_(executor.device),
+      engine_(
+          choose_engine(executor, self_check_kind(job_), device_.learn_engines, job_, executor.self_checks.learners)),
+      threads_(device_.info().is_gpu ? executor.threads : 1),
+      block_(block_size(job_)),
+      plan_(engine_.plan(job_, device_.info().is_gpu ? largest_gpu_wave(job_, executor.ranks.count()) : block_)),
+      results_(job_.settings.size()) {
+  tasks.resize(1);
+  update_task();
+}
+
+void LearnWork::update_task() {
+  tasks[0].units = divide_up(job_.agents, block_) * std::ssize(job_.settings);
+  tasks[0].unit_cost = learner_cost(job_) * static_cast<double>(block_);
+  const Int64 blocks = plan_.agents == job_.agents ? divide_up(job_.agents, block_) : plan_.agents / block_;
+  tasks[0].plan = {plan_.settings * static_cast<int>(std::max<Int64>(1, blocks)), plan_.bytes};
+}
+
+std::vector<Wave> LearnWork::waves_of(Chunk chunk) const {
+  const Int64 all_settings = std::ssize(job_.settings);
+  std::vector<Wave> waves;
+  for (Int64 unit = chunk.first, end = unit + chunk.count; unit < end;) {
+    const Int64 settings = std::min({Int64{plan_.settings}, all_settings - unit % all_settings, end - unit});
+    const Int64 blocks = settings == all_settings ? std::min<Int64>(end - unit, tasks[0].plan.capacity) / settings : 1;
+    const Int64 first_agent = unit / all_settings * block_;
+    const Int64 last_agent = std::min(job_.agents, first_agent + blocks * block_);
+    for (Int64 agent = first_agent; agent < last_agent; agent += plan_.agents) {
+      waves.push_back({static_cast<int>(unit % all_settings), static_cast<int>(settings), agent,
+                       static_cast<int>(std::min<Int64>(plan_.agents, last_agent - agent))});
+    }
+    unit += settings * blocks;
+  }
+  return waves;
+}
+
+std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave,
+                                                  const std::function<void(double)>& report) const {
+  const int points = static_cast<int>(job_.points.size());
+  std::vector<Share> shares;
+  for (int k = 0; k < wave.settings; ++k)
+    shares.push_back({wave.first_setting + k, {.agents = wave.agents, .greedy = std::vector<GreedyTally>(points)}});
+
+  WaveObserver observer{.between_launches = [&] { report(0); }};
+  observer.after_point = [&](int point) {
+    const Int64 ticks = job_.points[point] - (point == 0 ? 0 : job_.points[point - 1]);
+    report(static_cast<double>(ticks) / static_cast<double>(job_.points.back()) * wave.learners() /
+           static_cast<double>(block_));
+  };
+  observer.watched_agents = [&](int point) { return problem_.greedy_agents_at(point); };
+  observer.watch = [&](int point, const std::vector<LearnerSnapshot>& learners) {
+    std::vector<GreedyTally> greedy(learners.size());
+    for_each_in_parallel(threads_, std::ssize(learners), [&](Int64 k) {
+      report(0);
+      greedy[k] = judge_.evaluate(learners[k].weights);
+    });
+    for (std::size_t k = 0; k < learners.size(); ++k) {
+      SettingResult& result = shares[learners[k].setting - wave.first_setting].result;
+      result.greedy[point] += greedy[k];
+      if (point + 1 == points && problem_.settings.keeps_tables)
+        result.tables.push_back({learners[k].weights, learners[k].visits});
+    }
+  };
+
+  const WaveTallies tallies = engine.run(wave, observer);
+  const Int64 size = ParameterShape(job_).size();
+  for (int k = 0; k < wave.settings; ++k) {
+    SettingResult& result = shares[k].result;
+    for (int point = 0; point < points; ++point) result.points.push_back(tallies.points[point * wave.settings + k]);
+    result.weights.assign(tallies.weights.begin() + k * size, tallies.weights.begin() + (k + 1) * size);
+  }
+  return shares;
+}
+
+Worker LearnWork::open(Int64 /*task*/) {
+  return [this, engine = std::shared_ptr(engine_.open(job_, plan_))](Chunk chunk, auto& report) {
+    Arrival arrival{.units = chunk.count};
+    for (const Wave wave : waves_of(chunk))
+      std::ranges::move(run_wave(*engine, wave, report), std::back_inserter(arrival.shares));
+    return pack(arrival);
+  };
+}
+
+void LearnWork::absorb(Arrival arrival) {
+  for (Share& share : arrival.shares) results_[share.setting].append(std::move(share.result));
+  merged_ += arrival.units;
+}
+
+void LearnWork::merge(Chunk chunk, std::string_view tallies) {
+  unpack(tallies, waiting_[chunk.first]);
+  while (auto next = waiting_.extract(merged_)) absorb(std::move(next.mapped()));
+}
+
+// The block is saved too, since it defines the units, and another build might choose another.
+void LearnWork::transfer_tallies(Archive& archive) {
+  archive(block_, results_, merged_, waiting_);
+  // Release 0.2 saved no revision. Its learners must not be averaged with others, so they are run again.
+  Int64 revision = archive.reads() ? 0 : 1;
+  if (!archive.exhausted()) archive(revision);
+  if (revision == 0 && differs_from_0_2(problem_)) {
+    results_.assign(job_.settings.size(), {});
+    merged_ = 0;
+    waiting_.clear();
+    tasks[0].done.clear();
+  }
+  if (archive.reads()) update_task();
+}
+
+std::vector<SettingResult> LearnWork::take_results() {
+  for (auto& [first, arrival] : waiting_) absorb(std::move(arrival));
+  return std::move(results_);
+}
+
+}  // namespace qflip

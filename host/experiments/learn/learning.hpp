@@ -1,0 +1,61 @@
+// Runs a problem's learners, wave by wave.
+#pragma once
+
+#include "host/experiments/learn/problem.hpp"
+#include "host/runs/forecast.hpp"
+#include "host/runs/job_size.hpp"
+
+namespace qflip {
+
+struct GreedyTally {
+  Int64 evaluated = 0;
+  Int64 may_not_finish = 0;
+  RunningVariance value;  // of the policies whose value is finite
+
+  GreedyTally& operator+=(const GreedyTally& other) {
+    evaluated += other.evaluated;
+    may_not_finish += other.may_not_finish;
+    value += other.value;
+    return *this;
+  }
+};
+
+struct LearnedTable {
+  std::vector<double> weights;
+  std::vector<double> visits;
+
+  void transfer(Archive& archive) { archive(weights, visits); }
+};
+
+struct SettingResult {
+  Int64 agents = 0;
+  std::vector<PointTally> points;
+  std::vector<GreedyTally> greedy;       // by point, for control
+  std::vector<RunningVariance> weights;  // as the engine lays them out, and as costs
+  std::vector<LearnedTable> tables;      // if they are kept: of the learners that have not diverged, in order
+
+  // Floating-point moments, so the order matters to the last bits.
+  void append(SettingResult later);
+  void transfer(Archive& archive) { archive(agents, points, greedy, weights, tables); }
+};
+
+// Refers to the problem and to the weights.
+Policy greedy_policy_of(const LearnProblem& problem, std::span<const double> weights);
+
+JobSize learning_size(const LearnJob& job);
+
+class Learning {
+ public:
+  // Refers to the problem. Throws an InputError if one learner does not fit in memory.
+  Learning(const LearnProblem& problem, const Executor& executor);
+
+  // By setting. If it is cut short, settings have fewer agents, or none.
+  [[nodiscard]] std::vector<SettingResult> run() const;
+  [[nodiscard]] Forecast forecast() const;
+
+ private:
+  const LearnProblem& problem_;
+  Executor executor_;
+};
+
+}  // namespace qflip

@@ -1,0 +1,19 @@
+// The tables and plots of `project`. The tables refer to their arguments.
+#pragma once
+
+#include "host/experiments/project/projector.hpp"
+#include "host/plots/gnuplot.hpp"
+#include "host/runs/table.hpp"
+
+namespace qflip {
+
+// `optimal_value` is the start value of the best policy, as a cost.
+Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results, std::optional<double> optimal_value = {});
+
+// Up to 1,000 states, in order of weighted regret and then of flips.
+std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const Fit& fit, double regret_threshold);
+
+// Bars for one feature set, curves over one list, or heat maps over two. They read results.csv.
+std::vector<Plot> project_plots(const Mdp& mdp, const std::vector<FeatureSpec>& specs, double regret_threshold);
+
+}  // namespace qflip
