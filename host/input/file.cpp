@@ -9,8 +9,14 @@
 #include "host/checksum.hpp"
 #include "host/errors.hpp"
 #include "host/input/inputs.hpp"
+#include "host/input/matrix.hpp"
 
 namespace qflip {
+
+bool input_exists(const std::filesystem::path& name) {
+  std::error_code unreadable;
+  return is_array(name) || exists(name, unreadable);
+}
 
 std::string read_file(const std::filesystem::path& path) {
   std::ifstream stream(path, std::ios::binary);

@@ -9,6 +9,9 @@ namespace qflip {
 
 inline constexpr std::size_t most_file_bytes = std::size_t{4} << 30;
 
+// True of a file, and of an array that stands in for one.
+bool input_exists(const std::filesystem::path& name);
+
 // Throws an InputError if the file cannot be read, or is larger than most_file_bytes.
 std::string read_file(const std::filesystem::path& path);
 

@@ -29,12 +29,20 @@ void Expected::require_room(const std::string& source, Int64 found_rows, Int64 f
                    static_cast<double>(most_values), found_rows, found_columns);
 }
 
-Matrix read_expected_matrix(const std::filesystem::path& path, const Expected& expected) {
+namespace {
+
+Matrix read_matrix_file(const std::filesystem::path& path, const Expected& expected) {
   check_npy_header(path, expected);
   const std::string content = read_file(path);
   const bool is_npy = content.starts_with("\x93NUMPY") || path.extension() == ".npy";
-  Matrix matrix = content.starts_with("PK\3\4") ? read_npz(path, expected)
-                                                : (is_npy ? parse_npy : parse_csv)(content, path.string(), expected);
+  if (content.starts_with("PK\3\4")) return read_npz(path, expected);
+  return (is_npy ? parse_npy : parse_csv)(content, path.string(), expected);
+}
+
+}  // namespace
+
+Matrix read_expected_matrix(const std::filesystem::path& path, const Expected& expected) {
+  Matrix matrix = is_array(path) ? read_array(path, expected) : read_matrix_file(path, expected);
   note_table(matrix, expected);
   return matrix;
 }

@@ -1,8 +1,9 @@
-// A table of numbers from a user's CSV, .npy or .npz file.
+// A table of numbers from a user's CSV, .npy or .npz file, or from a caller's array.
 #pragma once
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,18 +28,32 @@ struct Matrix {
   std::vector<Int64> first_entry;  // by row, and one more
   std::vector<int> column_of;
 
+  // Only for a caller that takes a view: an array's own numbers, in place of `values`.
+  std::shared_ptr<const double> borrowed;
+  Int64 row_stride = 0;
+  Int64 column_stride = 0;
+
   [[nodiscard]] Int64 row_start(Int64 row) const { return first_entry.empty() ? row * columns : first_entry[row]; }
   std::span<double> stored(Int64 row) { return {values.data() + row_start(row), values.data() + row_start(row + 1)}; }
 
-  // Calls visit(column, value) for a row's stored entries. Throws an InputError at a gap.
-  void for_each_finite(Int64 row, auto visit) const {
-    for (Int64 first = row_start(row), k = first; k < row_start(row + 1); ++k) {
-      const Int64 column = first_entry.empty() ? k - first : column_of[k];
-      visit(column, require_finite(values[k], row, column));
+  // Calls visit(column, value) for a row's stored entries.
+  void for_each_stored(Int64 row, auto visit) const {
+    if (first_entry.empty()) {
+      for (Int64 column = 0; column < columns; ++column) visit(column, (*this)(row, column));
+      return;
     }
+    const double* entries = borrowed ? borrowed.get() : values.data();
+    for (Int64 k = first_entry[row]; k < first_entry[row + 1]; ++k) visit(Int64{column_of[k]}, entries[k]);
   }
 
-  double operator()(Int64 row, Int64 column) const { return values[row * columns + column]; }
+  // The same, but it throws an InputError at a gap.
+  void for_each_finite(Int64 row, auto visit) const {
+    for_each_stored(row, [&](Int64 column, double value) { visit(column, require_finite(value, row, column)); });
+  }
+
+  double operator()(Int64 row, Int64 column) const {
+    return borrowed ? borrowed.get()[row * row_stride + column * column_stride] : values[row * columns + column];
+  }
 
   // Throws an InputError at a gap.
   [[nodiscard]] double finite(Int64 row, Int64 column) const {
@@ -64,6 +79,7 @@ struct Expected {
   std::function<bool(Int64 rows, Int64 columns)> fits;  // instead of `rows`; asked only if a file is ambiguous
   bool any_order = false;                               // of a single column's rows
   bool takes_sparse = false;
+  bool takes_view = false;         // the caller does not touch Matrix::values, so an array need not be copied
   std::string meaning = "column";  // for the summary
   std::vector<std::string> named;  // the columns that are used, if they are found by name
 
@@ -73,12 +89,16 @@ struct Expected {
   void require_room(const std::string& source, Int64 found_rows, Int64 found_columns) const;
 };
 
-// Leaves a note of how it was read.
+// True if the name, such as <features>, is that of an array among the run's Inputs.
+bool is_array(const std::filesystem::path& name);
+
+// From a file or such an array. Leaves a note of how it was read.
 Matrix read_expected_matrix(const std::filesystem::path& path, const Expected& expected);
 
 Matrix parse_csv(std::string_view text, const std::string& source, const Expected& expected = {});
 Matrix parse_npy(std::string_view bytes, const std::string& source, const Expected& expected = {});
 Matrix read_npz(const std::filesystem::path& path, const Expected& expected);
+Matrix read_array(const std::string& name, const Expected& expected);
 
 // Refuses a .npy file of the wrong kind or size from its first bytes, so that the rest need not be read.
 void check_npy_header(const std::filesystem::path& path, const Expected& expected);

@@ -44,6 +44,7 @@ struct StepOutcome {
 struct FitDynamics {
   double gamma = 1;
   std::vector<int> starts;
+  std::vector<double> start_probabilities;
   std::vector<int> first_outcome;  // by pair
   std::vector<StepOutcome> outcomes;
   std::vector<double> costs;  // expected, by pair

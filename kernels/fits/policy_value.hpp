@@ -43,6 +43,7 @@ struct PolicyView {
   const StepOutcome* step_outcomes;
   const double* pair_costs;
   const int* starts;
+  const double* start_probabilities;
   int start_count;
   double gamma;
   bool every_step_costs;
@@ -118,7 +119,7 @@ class PolicyChain {
       ++edges;
     };
     for (int k = 0; k < view_.start_count && edges <= view_.edges.stride; ++k)
-      add_edge(view_.starts[k], 1.0 / view_.start_count);
+      add_edge(view_.starts[k], view_.start_probabilities[k]);
     nodes_[0] = PolicyNode{.end_edge = edges, .leaving = 1};
     for (int index = 1; index < count && edges <= view_.edges.stride; ++index) {
       const int state = nodes_[index].state;

@@ -63,6 +63,7 @@ class ResidentFits final : public FitEngine {
                  memory_.share(backend_, dynamics.outcomes),
                  memory_.share(backend_, dynamics.costs),
                  memory_.share(backend_, dynamics.starts),
+                 memory_.share(backend_, dynamics.start_probabilities),
                  static_cast<int>(dynamics.starts.size()),
                  dynamics.gamma,
                  std::ranges::all_of(dynamics.costs, [](double cost) { return cost > 0; }),

@@ -42,7 +42,8 @@ struct Outcomes {
 // Next state `states` ends the episode, and `states + 1` stands for a fresh draw from the start distribution.
 struct Dynamics {
   int states = 0;
-  std::vector<int> starts;     // equally likely
+  std::vector<int> starts;     // equally likely, unless there is a start_row
+  int start_row = -1;          // the distribution of an episode's first state. Nothing restarts within an episode then
   int most_actions = 0;        // for control: of any one state
   bool skips_actions = false;  // for control: some state's actions are not 0, 1, 2…
   int iid_row = 0;             // μ, if transitions are sampled independently

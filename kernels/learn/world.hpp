@@ -30,6 +30,7 @@ struct World {
   const AliasSlot* slots;
   const int* first_pair;
   const int* action;
+  int start_row = -1;
 
   [[nodiscard]] QFLIP_HOST_DEVICE Transition draw(int row, Uint32 word) const {
     const Outcomes& outcomes = rows[row];
@@ -46,13 +47,18 @@ struct World {
   [[nodiscard]] QFLIP_HOST_DEVICE Transition step(int row, const RandomBlock& bits) const {
     Transition transition = draw(row, bits[transition_word]);
     // A restart is drawn regardless, and taken by a mask, since a branch on it would often be guessed wrong.
-    transition.next += (first_state(false, bits) - transition.next) & ((states - transition.next) >> 31);
+    transition.next += (uniform_start(bits) - transition.next) & ((states - transition.next) >> 31);
     return transition;
   }
 
   // Independent sampling draws with a word that evaluation leaves free, so that a restart does not fix the draw.
   [[nodiscard]] QFLIP_HOST_DEVICE int first_state(bool iid, const RandomBlock& bits) const {
-    return iid ? draw(iid_row, bits[action_word]).next : starts[pick_below(start_count, bits[start_word])];
+    if (iid) return draw(iid_row, bits[action_word]).next;
+    return start_row < 0 ? uniform_start(bits) : draw(start_row, bits[start_word]).next;
+  }
+
+  [[nodiscard]] QFLIP_HOST_DEVICE int uniform_start(const RandomBlock& bits) const {
+    return starts[pick_below(start_count, bits[start_word])];
   }
 };
 

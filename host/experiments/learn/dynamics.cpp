@@ -73,6 +73,12 @@ class AliasBuilder {
   std::vector<int> heavy_;
 };
 
+int add_start_row(const Mdp& mdp, AliasBuilder& builder) {
+  if (mdp.start_weights.empty()) return -1;
+  for (std::size_t k = 0; k < mdp.starts.size(); ++k) builder.add(mdp.start_probability(k), mdp.starts[k], 0);
+  return builder.finish_row();
+}
+
 }  // namespace
 
 Dynamics dynamics_of_chain(const Mdp& mdp, const Chain& chain, const std::vector<double>& shares) {
@@ -91,6 +97,7 @@ Dynamics dynamics_of_chain(const Mdp& mdp, const Chain& chain, const std::vector
     if (shares[node] > 0) builder.add(shares[node], chain.state_at(node), 0);
   }
   dynamics.iid_row = builder.finish_row();
+  dynamics.start_row = add_start_row(mdp, builder);
   return dynamics;
 }
 
@@ -108,7 +115,7 @@ Dynamics dynamics_of_pairs(const Mdp& mdp) {
     for (int pair = mdp.first_pair[state]; pair < mdp.first_pair[state + 1]; ++pair)
       dynamics.skips_actions = dynamics.skips_actions || dynamics.action[pair] != pair - mdp.first_pair[state];
   }
-
+  dynamics.start_row = add_start_row(mdp, builder);
   return dynamics;
 }
 

@@ -8,6 +8,7 @@
 #include "host/experiments/learn/dynamics.hpp"
 #include "host/experiments/learn/linear_answers.hpp"
 #include "host/experiments/learn/step_sizes.hpp"
+#include "host/input/file.hpp"
 #include "host/model/features/features.hpp"
 
 namespace qflip {
@@ -27,7 +28,7 @@ void choose_policy(LearnProblem& problem) {
     policy = problem.optimal->policy();
   } else if (lowercase(name) == "random") {
     policy = random_policy(mdp);
-  } else if (std::error_code unreadable; std::filesystem::exists(name, unreadable)) {
+  } else if (input_exists(name)) {
     policy = read_policy(mdp, name);
   } else {
     throw InputError("`policy`: expected optimal, random or a file, but there is no file {}", quote(name));

@@ -77,6 +77,7 @@ void require_only_actions(const Matrix& table) {
 QFile read_q_file(const std::filesystem::path& path, Expected expected) {
   expected.gaps = Gaps::allowed;
   expected.most_values = most_q_values;
+  expected.takes_view = true;
   expected.meaning = "action";
   expected.named = {"state", "action", "q"};
   Matrix matrix = read_expected_matrix(path, expected);
@@ -87,10 +88,14 @@ QFile read_q_file(const std::filesystem::path& path, Expected expected) {
 }
 
 std::function<bool(Int64, Int64)> fits_features(const std::filesystem::path& features) {
-  if (std::error_code absent; !is_regular_file(features, absent)) return nullptr;  // a pipe reads once
+  if (std::error_code absent; !is_array(features) && !is_regular_file(features, absent))
+    return nullptr;  // a pipe reads once
   return [features](Int64 states, Int64 actions) {
-    const Expected expected{
-        .rows = {states, states * actions}, .gaps = Gaps::allowed, .takes_sparse = true, .meaning = "feature"};
+    const Expected expected{.rows = {states, states * actions},
+                            .gaps = Gaps::allowed,
+                            .takes_sparse = true,
+                            .takes_view = true,
+                            .meaning = "feature"};
     return expected.allows(read_expected_matrix(features, expected).rows, 0);
   };
 }

@@ -58,6 +58,8 @@ void RandomFits::lay_out_tables() {
 void RandomFits::list_dynamics() {
   FitDynamics& dynamics = job_.dynamics;
   dynamics = {.gamma = mdp_.gamma, .starts = mdp_.starts, .first_outcome = {0}};
+  for (std::size_t k = 0; k < mdp_.starts.size(); ++k)
+    dynamics.start_probabilities.push_back(mdp_.start_probability(k));
   for (int pair = 0; pair < mdp_.pairs(); ++pair) {
     mdp_.for_each_outcome(pair, [&](double chance, int next, double) { dynamics.outcomes.push_back({chance, next}); });
     dynamics.first_outcome.push_back(static_cast<int>(dynamics.outcomes.size()));

@@ -99,9 +99,10 @@ QTable exact_table(const Mdp& mdp, Weighting weighting, double epsilon) {
 
 double start_value(const Mdp& mdp, const QTable& table) {
   double sum = 0;
-  for (const int start : mdp.starts) {
-    if (!mdp.is_terminal(start))
-      sum += *std::min_element(table.q.begin() + mdp.first_pair[start], table.q.begin() + mdp.first_pair[start + 1]);
+  for (std::size_t k = 0; k < mdp.starts.size(); ++k) {
+    if (const int start = mdp.starts[k]; !mdp.is_terminal(start))
+      sum += mdp.start_weight(k) *
+             *std::min_element(table.q.begin() + mdp.first_pair[start], table.q.begin() + mdp.first_pair[start + 1]);
   }
   return sum / static_cast<double>(mdp.starts.size());
 }

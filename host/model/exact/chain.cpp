@@ -22,8 +22,8 @@ Chain::Chain(const Mdp& mdp, const Policy& policy, bool every_state)
     return node_of[state];
   };
   for (int state = 0; every_state && state < mdp.states; ++state) node_for(state);
-  for (const int start : mdp.starts)
-    edges_.push_back({node_for(start), 1.0 / static_cast<double>(mdp.starts.size()), 0});
+  for (std::size_t k = 0; k < mdp.starts.size(); ++k)
+    edges_.push_back({node_for(mdp.starts[k]), mdp.start_probability(k), 0});
   first_edge_.push_back(static_cast<int>(edges_.size()));
 
   std::vector<Choice> choices;

@@ -14,7 +14,8 @@ namespace {
 
 double mean_over_starts(const Mdp& mdp, const std::vector<double>& values) {
   double mean = 0;
-  for (const int start : mdp.starts) mean += values[start] / static_cast<double>(mdp.starts.size());
+  for (std::size_t k = 0; k < mdp.starts.size(); ++k)
+    mean += mdp.start_weight(k) * values[mdp.starts[k]] / static_cast<double>(mdp.starts.size());
   return mean;
 }
 

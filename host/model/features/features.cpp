@@ -20,27 +20,28 @@ void refuse_id_columns(const Matrix& matrix, const char* wanted) {
 FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domain) {
   const int wanted = domain == Domain::states ? mdp.states : mdp.pairs();
   const Int64 actions = mdp.actions();
-  Expected expected{.rows = {mdp.states}, .gaps = Gaps::allowed, .takes_sparse = true, .meaning = "feature"};
+  Expected expected{
+      .rows = {mdp.states}, .gaps = Gaps::allowed, .takes_sparse = true, .takes_view = true, .meaning = "feature"};
   if (domain == Domain::pairs) expected.rows.insert(expected.rows.end(), {wanted, mdp.states * actions});
-  Matrix matrix = read_expected_matrix(path, expected);
+  const Matrix matrix = read_expected_matrix(path, expected);
   refuse_id_columns(matrix, "a feature");
   // A Q-table, which has no start, may have as many pairs as states if it has gaps. Its rows are then states.
   const bool as_wanted =
       matrix.rows == wanted && !(mdp.starts.empty() && domain == Domain::pairs && wanted == mdp.states);
   const bool by_state = domain == Domain::states || !as_wanted;
-  for (int state = 0; by_state && matrix.rows == mdp.states && state < mdp.states; ++state) {
-    if (mdp.is_terminal(state)) std::ranges::fill(matrix.stored(state), 0);
-  }
+  std::vector<bool> terminal;
+  for (int state = 0; by_state && matrix.rows == mdp.states && state < mdp.states; ++state)
+    terminal.push_back(mdp.is_terminal(state));
   std::vector<Int64> rows(matrix.rows);
   std::iota(rows.begin(), rows.end(), 0);
-  if (as_wanted) return table_of_rows(matrix, rows);
+  if (as_wanted) return table_of_rows(matrix, rows, terminal);
   if (domain == Domain::states) {
     throw InputError("{}: expected {} rows, one for each state of {}, but found {}", path, wanted, mdp.name,
                      matrix.rows);
   }
   if (matrix.rows == mdp.states) {
     require_room_for_features(path, 0, 0, static_cast<double>(matrix.columns * actions));
-    FeatureTable table = table_of_rows(matrix, rows);
+    FeatureTable table = table_of_rows(matrix, rows, terminal);
     table.copies = mdp.actions();
     return table;
   }
@@ -82,15 +83,20 @@ std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec) {
   return "The features are functions of the state's number. If states have coordinates, give `coordinates` FILE.\n";
 }
 
-FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows) {
+FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows, std::vector<bool> ignored) {
+  ignored.resize(matrix.rows);
   const auto columns = static_cast<double>(matrix.columns);
   const Int64 cells = matrix.rows * matrix.columns;
-  const Int64 entries = std::ssize(matrix.values) - std::ranges::count(matrix.values, 0.0);
+  Int64 entries = 0;
+  for (Int64 row = 0; row < matrix.rows; ++row) {
+    if (!ignored[row]) matrix.for_each_stored(row, [&](Int64, double value) { entries += value != 0 ? 1 : 0; });
+  }
   const bool dense = cells - entries < cells / 8 * 7;
   require_room_for_features(matrix.source, static_cast<double>(rows.size()),
                             dense ? columns : static_cast<double>(entries) / static_cast<double>(matrix.rows), columns);
-  return build_table(dense, static_cast<int>(rows.size()), static_cast<int>(matrix.columns),
-                     [&](int row, auto emit) { matrix.for_each_finite(rows[row], emit); });
+  return build_table(dense, static_cast<int>(rows.size()), static_cast<int>(matrix.columns), [&](int row, auto emit) {
+    if (!ignored[rows[row]]) matrix.for_each_finite(rows[row], emit);
+  });
 }
 
 FeatureTable select_columns(const FeatureTable& features, const std::vector<int>& columns) {

@@ -25,8 +25,9 @@ std::shared_ptr<const Matrix> read_coordinates(const Mdp& mdp, const std::string
 // A line for the summary on what the features are functions of. Empty where that is not in doubt.
 std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec);
 
-// Takes the given rows, and stores them sparsely if most of the entries are zero.
-FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows);
+// Takes the given rows, and stores them sparsely if most of the entries are zero. The rows of the matrix that `ignored`
+// marks count as zeros, whatever they hold.
+FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows, std::vector<bool> ignored = {});
 
 // The same features, stored sparsely even if they are a table, and only the given columns (ascending).
 FeatureTable select_columns(const FeatureTable& features, const std::vector<int>& columns);

@@ -1,10 +1,10 @@
 #include "host/model/features/spec.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "host/errors.hpp"
+#include "host/input/file.hpp"
 
 namespace qflip {
 namespace {
@@ -105,7 +105,7 @@ std::vector<FeatureSpec> parse_feature_specs(const std::string& text) {
   const std::string name = lower.substr(0, lower.find(':'));
   const auto family = std::ranges::find(family_names(), name, &FamilyName::name);
   if (family == family_names().end()) {
-    if (std::error_code unreadable; std::filesystem::exists(text, unreadable)) return {{Family::file, text}};
+    if (input_exists(text)) return {{Family::file, text}};
     throw InputError(
         "`features`: expected tabular, aggregate, hat, rbf, tile, poly, fourier, random or a file, but there is no "
         "file {}",

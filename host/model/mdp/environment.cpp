@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 #include "host/errors.hpp"
 #include "host/input/file.hpp"
+#include "host/input/matrix.hpp"
 #include "host/input/text.hpp"
 #include "host/model/mdp/mdp_file.hpp"
 #include "host/model/mdp/racetrack.hpp"
@@ -78,22 +80,49 @@ Mdp load_track(Track track, const EnvironmentSettings& settings, std::optional<i
   return mdp;
 }
 
-std::vector<int> read_starts(const Mdp& mdp, const std::string& list) {
-  std::vector<int> starts;
-  if (lowercase(list) == "uniform") {
+void read_start_probabilities(Mdp& mdp, const std::string& source) {
+  const std::vector<double> probabilities = read_vector(source, mdp.states);
+  if (std::ssize(probabilities) != mdp.states) {
+    throw InputError("`start`: expected a probability for each of the {} states of {}, but {} has {}", mdp.states,
+                     mdp.name, source, probabilities.size());
+  }
+  const double total = std::accumulate(probabilities.begin(), probabilities.end(), 0.0);
+  if (const double least = std::ranges::min(probabilities); least < 0 || std::abs(total - 1) > probability_tolerance) {
+    throw InputError(
+        "`start`: expected probabilities that sum to 1, but those of {} sum to {:.8g}, and the least is {}", source,
+        total, least);
+  }
+  std::vector<double>& weights = mdp.start_weights;
+  for (int state = 0; state < mdp.states; ++state) {
+    if (probabilities[state] == 0) continue;
+    mdp.starts.push_back(state);
+    weights.push_back(probabilities[state] / total);
+  }
+  if (std::ranges::min(weights) == std::ranges::max(weights)) weights.clear();
+  for (double& weight : weights) weight *= static_cast<double>(weights.size());
+}
+
+void read_starts(Mdp& mdp, const std::string& text) {
+  mdp.starts.clear();
+  mdp.start_weights.clear();
+  if (lowercase(text) == "uniform") {
     for (int state = 0; state < mdp.states; ++state) {
-      if (mdp.has_decision(state)) starts.push_back(state);
+      if (mdp.has_decision(state)) mdp.starts.push_back(state);
     }
-    return starts;
+  } else if (!to_number(text) && input_exists(text)) {
+    read_start_probabilities(mdp, text);
+  } else if (text.find_first_of(",:") == std::string::npos && !to_number(trim(text))) {
+    throw InputError("`start`: expected a list of states, uniform or a file, but there is no file {}", quote(text));
+  } else {
+    for (const double id : parse_list("`start`", text, Range::counts(mdp.first_id, mdp.first_id + mdp.states - 1)))
+      mdp.starts.push_back(static_cast<int>(id) - mdp.first_id);
   }
-  for (const double id : parse_list("`start`", list, Range::counts(mdp.first_id, mdp.first_id + mdp.states - 1))) {
-    starts.push_back(static_cast<int>(id) - mdp.first_id);
-    if (mdp.is_terminal(starts.back())) {
-      throw InputError("`start`: state {} of {} has no actions{}; list states that have, or say uniform", id, mdp.name,
-                       std::ranges::count(mdp.blocked, starts.back()) > 0 ? " that avoid an infinite payoff" : "");
-    }
+  for (const int start : mdp.starts) {
+    if (!mdp.is_terminal(start)) continue;
+    throw InputError("`start`: state {} of {} has no actions{}; list states that have, or say uniform",
+                     start + mdp.first_id, mdp.name,
+                     std::ranges::count(mdp.blocked, start) > 0 ? " that avoid an infinite payoff" : "");
   }
-  return starts;
 }
 
 // The content decides, since a spreadsheet saves a track as .csv, and NumPy a table as .txt.
@@ -110,15 +139,20 @@ bool lists_transitions(std::string_view text, const std::filesystem::path& path)
 
 Mdp load_file(const EnvironmentSettings& settings) {
   const std::filesystem::path path = settings.name;
-  if (std::error_code unreadable; !std::filesystem::exists(path, unreadable)) {
+  if (!input_exists(path)) {
     throw InputError("`env`: expected {} or a file, but there is no file {}", fmt::join(built_in_names, ", "),
                      quote(settings.name));
   }
-  const std::string text = read_file(path);
-  if (!lists_transitions(text, path)) return load_track(parse_track(text, settings.name), settings, std::nullopt);
-  Mdp mdp = parse_mdp(text, settings.name);
+  Mdp mdp;
+  if (is_array(path)) {
+    mdp = mdp_of_transitions(read_array(path, {.gaps = Gaps::allowed, .takes_view = true}));
+  } else if (const std::string text = read_file(path); lists_transitions(text, path)) {
+    mdp = parse_mdp(text, settings.name);
+  } else {
+    return load_track(parse_track(text, settings.name), settings, std::nullopt);
+  }
   if (!settings.gamma) throw InputError("`gamma` is required with an MDP file: the discount, from 0 to 1");
-  if (!settings.start) mdp.starts = read_starts(mdp, "0");
+  if (!settings.start) read_starts(mdp, "0");
   return mdp;
 }
 
@@ -139,7 +173,7 @@ Mdp load_environment(const EnvironmentSettings& settings) {
   Mdp mdp = built_in ? load_built_in(name, settings) : load_file(settings);
   if (!mdp.track && (settings.slip || settings.max_speed))
     throw InputError("`slip` and `max-speed` apply only to tracks");
-  if (settings.start) mdp.starts = read_starts(mdp, *settings.start);
+  if (settings.start) read_starts(mdp, *settings.start);
   mdp.gamma = settings.gamma.value_or(mdp.gamma);
   return mdp;
 }

@@ -13,7 +13,7 @@ struct EnvironmentSettings {
   std::optional<double> gamma;
   std::optional<double> slip;
   std::optional<int> max_speed;
-  std::optional<std::string> start;  // a list of states, or "uniform"
+  std::optional<std::string> start;  // a list of states, "uniform", or a file of probabilities
 };
 
 Mdp load_environment(const EnvironmentSettings& settings);

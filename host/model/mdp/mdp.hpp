@@ -49,7 +49,8 @@ struct Mdp {
   int first_id = 0;  // what users call state 0
   double gamma = 1;
   bool maximises = false;
-  std::vector<int> starts;  // equally likely
+  std::vector<int> starts;
+  std::vector<double> start_weights;  // by start, with a mean of 1; empty if they are equally likely, as on any track
 
   // A state's pairs are consecutive, in ascending order of action. A state with none is terminal, and never entered.
   std::vector<int> first_pair = {0};
@@ -75,6 +76,12 @@ struct Mdp {
   // Two more values of `next`: the episode ends, or goes on from a start state.
   [[nodiscard]] int end() const { return states; }
   [[nodiscard]] int restart() const { return states + 1; }
+
+  // The probability of starts[k], times their number.
+  [[nodiscard]] double start_weight(std::size_t k) const { return start_weights.empty() ? 1 : start_weights[k]; }
+  [[nodiscard]] double start_probability(std::size_t k) const {
+    return start_weight(k) / static_cast<double>(starts.size());
+  }
 
   [[nodiscard]] int pairs() const { return first_pair.back(); }
   [[nodiscard]] bool is_terminal(int state) const { return first_pair[state] == first_pair[state + 1]; }
