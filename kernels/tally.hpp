@@ -22,6 +22,7 @@ struct Moments {
   }
 
   bool operator==(const Moments&) const = default;
+  void transfer(auto& archive) { archive("sum", sum)("squares", squares); }
 };
 
 // For quantities of unknown size, which cannot be integers. These must be merged in a fixed order.
@@ -40,6 +41,8 @@ struct RunningVariance {
     count += other.count;
     return *this;
   }
+
+  void transfer(auto& archive) { archive("count", count)("mean", mean)("sq_deviations", sq_deviations); }
 };
 
 // Of those of value(0) … value(count − 1) that are not NaN.

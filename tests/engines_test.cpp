@@ -39,7 +39,6 @@ TEST(Engines, EachKindOfLearnerGetsItsOwnSelfCheck) {
   EXPECT_EQ(device.history.problems.size(), 2);
 }
 
-// Release 0.2's checkpoint is today's without the revision at its end.
 TEST(Engines, TrialsCountedWithTheOldTieWidthAreNotBuiltOn) {
   for (const double outlier : {3.0, 1e9}) {
     const std::vector<FlipJob> jobs = make_jobs({.model = {.basis = Basis::rademacher, .q_source = QSource::given},
@@ -48,10 +47,9 @@ TEST(Engines, TrialsCountedWithTheOldTieWidthAreNotBuiltOn) {
                                                  .given_q = {0.1, 0.7, 0.3, outlier}});
     SweepWork work(cpu_executor(), jobs, {{8, 1}}, 50, std::nullopt);
     carry_out(work, cpu_executor(), "sweep");
-    const Bytes saved = pack(work);
-    unpack(saved, work);
+    EXPECT_FALSE(work.restore(work.save()));
     EXPECT_EQ(work.cells(0)[0].trials, 50);
-    unpack(std::string_view(saved).substr(0, saved.size() - sizeof(Int64)), work);
+    work.discard_outdated(0);
     EXPECT_EQ(work.cells(0)[0].trials, outlier == 3 ? 50 : 0);
     EXPECT_EQ(work.pending_cost() > 0, outlier != 3);
   }

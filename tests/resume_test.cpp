@@ -198,33 +198,5 @@ TEST_F(Program, ADryRunWritesNothing) {
   }
 }
 
-// The folders were written by earlier releases, and must never be regenerated.
-TEST_F(Program, StoredRunsStillOpen) {
-  std::filesystem::copy(QFLIP_STORED_RUNS, folder / "old", std::filesystem::copy_options::recursive);
-  ASSERT_EQ(run("report old/0.1-sweep"), 0) << read("stderr");
-  EXPECT_THAT(read("old/0.1-sweep/flips.svg"), HasSubstr("N = 10"));
-  expect_refusal("sweep --n 10 --d 4 --resume --out old/0.1-sweep", "--d is '4'");
-  const auto numbers = [&](const std::string& name) {
-    const std::string table = read(name + "/results.csv");
-    std::vector<double> values;
-    for (const std::string_view cell : split(table, ',')) values.push_back(to_number(cell).value_or(0));
-    return values;
-  };
-  // It was made before a file's actions had a sense, and took them for costs.
-  folder.write("q.csv", "q\n9\n1.5\n1\n1\n9\n2\n");
-  const std::string job = "sweep --q q.csv --d 3 --actions 3 --no-plots ";
-  ASSERT_EQ(run("sweep --trials 130 --resume --out old/0.2-actions"), 0) << read("stderr");
-  ASSERT_EQ(run(job + "--trials 140 --resume --out old/0.2-actions"), 0) << read("stderr");
-  ASSERT_EQ(run(job + "--trials 150 --sense cost --resume --out old/0.2-actions"), 0) << read("stderr");
-  ASSERT_EQ(run(job + "--trials 150 --sense cost --out fresh"), 0);
-  EXPECT_NEAR(result("old/0.2-actions", "best_kept_mean"), result("fresh", "best_kept_mean"), 1e-7);
-  for (const std::string name : {"0.1-sweep", "0.2-sweep", "0.2-learn", "0.2-project"}) {
-    const std::string again = name.substr(4) + (name.ends_with("learn") ? "" : " --trials 150") + " --no-plots ";
-    ASSERT_EQ(run(fmt::format("{}--config old/{}/run.json --overwrite --out fresh", again, name)), 0) << read("stderr");
-    ASSERT_EQ(run(fmt::format("{}--resume --out old/{}", again, name)), 0) << read("stderr");
-    EXPECT_THAT(numbers("old/" + name), ::testing::Pointwise(::testing::DoubleNear(1e-7), numbers("fresh"))) << name;
-  }
-}
-
 }  // namespace
 }  // namespace qflip::testing

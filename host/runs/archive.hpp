@@ -1,79 +1,69 @@
-// Tallies as bytes, for checkpoints and for messages between ranks. One function both writes and reads a type.
+// Tallies as named fields, for checkpoints. A type lists its fields once, for writing, reading and pack():
+//
+//   void transfer(auto& archive) { archive("trials", trials)("bins", bins); }
+//
+// Fields may be added, removed and reordered. One that was not saved keeps the value that it has, and one that changes
+// its type needs a new name.
 #pragma once
 
 #include <bit>
-#include <cstring>
-#include <map>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <utility>
 
-#include "kernels/portable.hpp"
+#include "host/runs/pack.hpp"
 
 namespace qflip {
 
-using Bytes = std::string;
+// A field of a struct, wherever that struct occurs: a million tallies make one column of a million means. A container
+// has its lengths for values, and its contents in the fields "items", or "keys" and "values".
+struct StoredField {
+  std::string name;
+  std::string type;  // of the values, such as "float64"; empty for a struct
+  Bytes values;
+  std::vector<StoredField> fields;
+  std::size_t read = 0;  // bytes of the values
 
-// Plain structs are stored as they lie in memory, so their layout is part of the checkpoint's format. Any other class
-// has a member transfer(Archive&) that lists its fields.
+  void transfer(auto& archive) { archive("name", name)("type", type)("values", values)("fields", fields); }
+};
+
 class Archive {
  public:
   static_assert(std::endian::native == std::endian::little);
 
-  Archive() = default;
-  explicit Archive(std::string_view source) : reads_(true), rest_(source) {}
+  enum Direction : std::uint8_t { writing, reading };
 
-  template <class... T>
-  void operator()(T&... values) {
-    (transfer(values), ...);
-  }
+  // Refers to the root.
+  Archive(StoredField& root, Direction direction) : field_(&root), reads_(direction == reading) {}
 
-  // Items whose number the reader knows already.
-  template <class Items, class Field>
-  void each(Items& items, Field field) {
-    if (length_of(items) != items.size()) throw std::runtime_error("saved tallies do not fit this job");
-    for (auto& item : items) transfer(item.*field);
+  Archive& operator()(std::string_view name, auto& value) {
+    if (StoredField* inner = find(name)) Archive(*inner, reads_ ? reading : writing).transfer(value);
+    return *this;
   }
 
   [[nodiscard]] bool reads() const { return reads_; }
-  [[nodiscard]] bool exhausted() const { return reads_ && rest_.empty(); }
-  Bytes take() { return std::move(written_); }
 
  private:
-  void copy(void* data, std::size_t size) {
-    if (size == 0) return;
-    if (!reads_) return (void)written_.append(static_cast<const char*>(data), size);
-    require(size);
-    std::memcpy(data, rest_.data(), size);
-    rest_.remove_prefix(size);
-  }
-
-  void require(Uint64 size) const {
-    if (reads_ && size > rest_.size()) throw std::runtime_error("saved tallies are cut short");
-  }
-
-  Uint64 length_of(const auto& items) {
-    Uint64 length = items.size();
-    transfer(length);
-    require(length);
-    return length;
-  }
+  template <class T>
+  static constexpr bool is_number = std::is_arithmetic_v<T> || std::is_same_v<T, Uint128>;
 
   template <class T>
   void transfer(T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      copy(&value, sizeof value);
-    } else if constexpr (requires { value.transfer(*this); }) {
-      value.transfer(*this);
+    if constexpr (is_number<T>) {
+      copy_numbers(&value, 1);
     } else {
-      value.resize(length_of(value));
-      using Item = typename T::value_type;
-      if constexpr (std::is_trivially_copyable_v<Item>) {
-        copy(value.data(), value.size() * sizeof(Item));
-      } else {
-        for (Item& item : value) transfer(item);
-      }
+      value.transfer(*this);
+    }
+  }
+
+  template <class Item, class Allocator>
+  void transfer(std::vector<Item, Allocator>& items) {
+    items.resize(length_of(items));
+    StoredField* inner = items.empty() ? nullptr : find("items");
+    if (inner == nullptr) return;
+    Archive contents(*inner, reads_ ? reading : writing);
+    if constexpr (is_number<Item>) {
+      contents.copy_numbers(items.data(), items.size());
+    } else {
+      for (Item& item : items) contents.transfer(item);
     }
   }
 
@@ -84,26 +74,30 @@ class Archive {
     auto entry = entries.begin();
     for (Uint64 i = 0; i < length; ++i) {
       Key key = reads_ ? Key{} : (entry++)->first;
-      transfer(key);
-      transfer(entries[key]);
+      (*this)("keys", key);
+      (*this)("values", entries[key]);
     }
   }
 
-  bool reads_ = false;
-  std::string_view rest_;
-  Bytes written_;
+  Uint64 length_of(const auto& items) {
+    Uint64 length = items.size();
+    transfer(length);
+    return length;
+  }
+
+  template <class T>
+  void copy_numbers(T* numbers, std::size_t count) {
+    static const std::string type = (std::is_floating_point_v<T> ? "float" : (std::is_signed_v<T> ? "int" : "uint")) +
+                                    std::to_string(8 * sizeof(T));
+    copy(type, numbers, count * sizeof(T));
+  }
+
+  // Null if it is to be read, and was not saved.
+  StoredField* find(std::string_view name);
+  void copy(const std::string& type, void* data, std::size_t size);
+
+  StoredField* field_;
+  bool reads_;
 };
-
-template <class... T>
-Bytes pack(T&&... values) {
-  Archive archive;
-  archive(values...);
-  return archive.take();
-}
-
-template <class... T>
-void unpack(std::string_view bytes, T&... values) {
-  Archive{bytes}(values...);
-}
 
 }  // namespace qflip

@@ -16,7 +16,7 @@ struct Crew {
   int workers = 0;
   std::vector<int> batches;
 
-  void transfer(Archive& archive) { archive(workers, batches); }
+  void transfer(auto& archive) { archive("workers", workers)("batches", batches); }
 };
 
 class Round {
@@ -121,7 +121,8 @@ void carry_out(Workload& work, const Executor& executor, const std::string& stag
   const Ranks& ranks = executor.ranks;
   Checkpoint* checkpoint = executor.checkpoint;
   double expected = work.pending_cost();
-  if (checkpoint != nullptr && checkpoint->stages.contains(stage)) unpack(checkpoint->stages.at(stage), work);
+  if (checkpoint != nullptr && checkpoint->stages.contains(stage) && work.restore(checkpoint->stages.at(stage)))
+    executor.progress.warn("some of the saved work is redone, since an earlier version computed it differently");
   for (const Task& task : work.tasks) {
     if (const Int64 reached = task.done.empty() ? 0 : task.done.rbegin()->second; reached > task.units)
       throw InputError("`resume`: the saved run has reached {} trials, so `trials` cannot be fewer", reached);
@@ -129,9 +130,13 @@ void carry_out(Workload& work, const Executor& executor, const std::string& stag
   try {
     for (;;) {
       if (ranks.leads()) work.plan_round();
-      Bytes state = ranks.leads() && ranks.count() > 1 ? pack(work) : Bytes();
+      Bytes state = ranks.leads() && ranks.count() > 1 ? pack(work.save()) : Bytes();
       ranks.broadcast(state);
-      if (!ranks.leads()) unpack(state, work);
+      if (!ranks.leads()) {
+        StoredField leaders;
+        unpack(state, leaders);
+        work.restore(std::move(leaders));
+      }
       executor.progress.expect(work.pending_cost() - std::exchange(expected, 0));
       if (work.pending_cost() == 0) return;
       Round(work, executor, stage).run();

@@ -2,16 +2,50 @@
 
 #include <algorithm>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "host/checksum.hpp"
 #include "host/errors.hpp"
+#include "host/runs/checkpoint_format_1.hpp"
 
 namespace qflip {
 namespace {
 
 constexpr std::string_view checkpoint_mark = "qflip checkpoint";
-constexpr Uint64 checkpoint_version = 1;
+constexpr Uint64 checkpoint_version = 2;
+
+// A field is a map of its inner fields. Its own values are the one entry that is a byte string, under their type.
+nlohmann::json encode_field(const StoredField& field) {
+  nlohmann::json encoded = nlohmann::json::object();
+  if (!field.type.empty()) encoded[field.type] = nlohmann::json::binary({field.values.begin(), field.values.end()});
+  for (const StoredField& inner : field.fields) encoded[inner.name] = encode_field(inner);
+  return encoded;
+}
+
+StoredField decode_field(const std::string& name, const nlohmann::json& encoded) {
+  StoredField field{.name = name};
+  for (const auto& [key, entry] : encoded.get_ref<const nlohmann::json::object_t&>()) {
+    if (entry.is_binary()) {
+      field.type = key;
+      field.values.assign(entry.get_binary().begin(), entry.get_binary().end());
+    } else {
+      field.fields.push_back(decode_field(key, entry));
+    }
+  }
+  return field;
+}
+
+Checkpoint decode_checkpoint(std::string_view body) {
+  const nlohmann::json encoded = nlohmann::json::from_cbor(body.begin(), body.end());
+  Checkpoint checkpoint;
+  encoded.at("identity").get_to(checkpoint.identity);
+  encoded.at("settings").get_to(checkpoint.settings);
+  encoded.at("sources").get_to(checkpoint.sources);
+  for (const auto& stage : encoded.at("stages").items())
+    checkpoint.stages[stage.key()] = decode_field(stage.key(), stage.value());
+  return checkpoint;
+}
 
 }  // namespace
 
@@ -27,15 +61,18 @@ Checkpoint Checkpoint::read(const std::filesystem::path& path) {
   Uint64 format = 0;
   Uint64 expected = 0;
   unpack(std::string_view(content).substr(checkpoint_mark.size()), format, expected);
-  if (format != checkpoint_version) {
-    throw InputError("`resume`: {} has format version {}, and this qflip reads {}; it is damaged, or needs a newer one",
-                     path.string(), format, checkpoint_version);
+  if (format < 1 || format > checkpoint_version) {
+    throw InputError(
+        "`resume`: {} has format version {}, and this qflip reads up to {}; it is damaged, or needs a newer one",
+        path.string(), format, checkpoint_version);
   }
   const std::string_view body = std::string_view(content).substr(header);
   if (checksum(body) != expected) throw damaged("its checksum does not match");
-  Checkpoint checkpoint;
-  unpack(body, checkpoint.identity, checkpoint.settings, checkpoint.sources, checkpoint.stages);
-  return checkpoint;
+  try {
+    return format == 1 ? migrate_format_1(body) : decode_checkpoint(body);
+  } catch (const std::exception& error) {
+    throw damaged(error.what());
+  }
 }
 
 void Checkpoint::credit(const std::string& source) {
@@ -43,7 +80,11 @@ void Checkpoint::credit(const std::string& source) {
 }
 
 void Checkpoint::write() {
-  const Bytes body = pack(identity, settings, sources, stages);
+  nlohmann::json encoded = {
+      {"identity", identity}, {"settings", settings}, {"sources", sources}, {"stages", nlohmann::json::object()}};
+  for (const auto& [name, stage] : stages) encoded["stages"][name] = encode_field(stage);
+  Bytes body;
+  nlohmann::json::to_cbor(encoded, body);
   store(Bytes(checkpoint_mark) + pack(Uint64{checkpoint_version}, checksum(body)) + body);
 }
 

@@ -20,7 +20,7 @@ struct Checkpoint {
   Identity identity;
   std::map<std::string, std::string> settings;  // as they were typed
   std::vector<std::string> sources;             // each build and device that has worked on it
-  std::map<std::string, Bytes> stages;
+  std::map<std::string, StoredField> stages;
   std::function<void(const Bytes&)> store;  // replaces the file, whole or not at all
   bool cut_short = false;                   // an interruption left the latest stage unfinished
 

@@ -68,7 +68,7 @@ void Ledger::save() {
   const auto start = Clock::now();
   std::unique_lock lock(mutex_);
   if (checkpoint_ == nullptr || !std::exchange(unsaved_, false)) return;
-  checkpoint_->stages[stage_] = pack(work_);
+  checkpoint_->stages[stage_] = work_.save();
   lock.unlock();
   checkpoint_->write();
   lock.lock();

@@ -15,7 +15,9 @@ struct Report {
   Bytes tallies;
   double appetite = 0;
 
-  void transfer(Archive& archive) { archive(worker, finished, tallies, appetite); }
+  void transfer(auto& archive) {
+    archive("worker", worker)("finished", finished)("tallies", tallies)("appetite", appetite);
+  }
 };
 
 // Any thread may call these.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/errors.hpp"
+
 namespace qflip {
 
 void Task::mark_done(Chunk chunk) {
@@ -16,6 +18,30 @@ Int64 Task::units_done() const {
   Int64 count = 0;
   for (const auto& [first, end] : done) count += end - first;
   return count;
+}
+
+StoredField Workload::save() {
+  Int64 revision = results_revision;
+  std::vector<std::map<Int64, Int64>> done;
+  for (const Task& task : tasks) done.push_back(task.done);
+  StoredField saved;
+  Archive archive(saved, Archive::writing);
+  transfer_tallies(archive("revision", revision)("done", done));
+  return saved;
+}
+
+bool Workload::restore(StoredField saved) {
+  Int64 revision = 0;
+  std::vector<std::map<Int64, Int64>> done;
+  Archive archive(saved, Archive::reading);
+  archive("revision", revision)("done", done);
+  if (revision > results_revision)
+    throw InputError("`resume`: the run was saved by a newer qflip, which computes some results differently");
+  if (done.size() != tasks.size()) throw InputError("`resume`: the saved tallies do not fit this job");
+  for (std::size_t task = 0; task < tasks.size(); ++task) tasks[task].done = done[task];
+  transfer_tallies(archive);
+  discard_outdated(revision);
+  return !std::ranges::equal(tasks, done, {}, &Task::done);
 }
 
 double Workload::pending_cost() const {

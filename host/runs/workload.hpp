@@ -5,6 +5,10 @@
 
 namespace qflip {
 
+// Saved with the tallies. Raise it when a fix changes what a unit computes, and say which in discard_outdated.
+// Release 0.2 counts as 0.
+inline constexpr Int64 results_revision = 1;
+
 struct Chunk {
   Int64 task = 0;
   Int64 first = 0;
@@ -43,10 +47,13 @@ class Workload {
   // Everything that merge and plan_round change.
   virtual void transfer_tallies(Archive& archive) = 0;
 
-  void transfer(Archive& archive) {
-    archive.each(tasks, &Task::done);
-    transfer_tallies(archive);
-  }
+  // Forgets the units, and their tallies, that a build of that results_revision computed differently from this one.
+  virtual void discard_outdated(Int64 /*revision*/) {}
+
+  [[nodiscard]] StoredField save();
+
+  // Returns whether any of the saved work was outdated.
+  bool restore(StoredField saved);
 
   [[nodiscard]] double pending_cost() const;
 

@@ -76,6 +76,11 @@ struct CellTally {
   }
 
   bool operator==(const CellTally&) const = default;
+
+  void transfer(auto& archive) {
+    archive("flips", flips)("tied", tied)("sq_error", sq_error)("root_error", root_error)("best_kept", best_kept);
+    archive("rank_deficient", rank_deficient)("stable_solves", stable_solves);
+  }
 };
 
 // With the moments of the flips, the pairs and their difference, a ratio's standard error follows.
@@ -92,6 +97,7 @@ struct BinTally {
   }
 
   bool operator==(const BinTally&) const = default;
+  void transfer(auto& archive) { archive("pairs", pairs)("flips", flips)("unflipped", unflipped); }
 };
 
 struct FlipTallies {

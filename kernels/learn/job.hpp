@@ -166,6 +166,8 @@ struct PointTally {
     episode_cost += other.episode_cost;
     return *this;
   }
+
+  void transfer(auto& archive) { archive("rmse", rmse)("distance", distance)("episode_cost", episode_cost); }
 };
 
 struct WaveTallies {

@@ -43,7 +43,7 @@ struct DescentWork final : Workload {
     std::ranges::copy(ends.weights, all.weights.begin() + chunk.first * job.columns);
   }
 
-  void transfer_tallies(Archive& archive) override { archive(all.errors, all.weights); }
+  void transfer_tallies(Archive& archive) override { archive("errors", all.errors)("weights", all.weights); }
 };
 
 std::vector<LocalMinimum> descend_from_each(const ErrorSurface& surface, Int64 starts, const Executor& executor) {

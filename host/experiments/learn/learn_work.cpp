@@ -155,17 +155,17 @@ void LearnWork::merge(Chunk chunk, std::string_view tallies) {
 
 // The block is saved too, since it defines the units, and another build might choose another.
 void LearnWork::transfer_tallies(Archive& archive) {
-  archive(block_, results_, merged_, waiting_);
-  // Release 0.2 saved no revision. Its learners must not be averaged with others, so they are run again.
-  Int64 revision = archive.reads() ? 0 : 1;
-  if (!archive.exhausted()) archive(revision);
-  if (revision == 0 && differs_from_0_2(problem_)) {
-    results_.assign(job_.settings.size(), {});
-    merged_ = 0;
-    waiting_.clear();
-    tasks[0].done.clear();
-  }
+  archive("block", block_)("results", results_)("merged", merged_)("waiting", waiting_);
   if (archive.reads()) update_task();
+}
+
+// Learners that were computed differently must not be averaged with today's.
+void LearnWork::discard_outdated(Int64 revision) {
+  if (revision >= 1 || !differs_from_0_2(problem_)) return;
+  results_.assign(job_.settings.size(), {});
+  merged_ = 0;
+  waiting_.clear();
+  tasks[0].done.clear();
 }
 
 std::vector<SettingResult> LearnWork::take_results() {

@@ -14,6 +14,7 @@ class LearnWork final : public Workload {
   Worker open(Int64 task) override;
   void merge(Chunk chunk, std::string_view tallies) override;
   void transfer_tallies(Archive& archive) override;
+  void discard_outdated(Int64 revision) override;
 
   std::vector<SettingResult> take_results();
 
@@ -23,14 +24,14 @@ class LearnWork final : public Workload {
     int setting = 0;
     SettingResult result;
 
-    void transfer(Archive& archive) { archive(setting, result); }
+    void transfer(auto& archive) { archive("setting", setting)("result", result); }
   };
 
   struct Arrival {
     Int64 units = 0;
     std::vector<Share> shares;
 
-    void transfer(Archive& archive) { archive(units, shares); }
+    void transfer(auto& archive) { archive("units", units)("shares", shares); }
   };
 
   void update_task();

@@ -18,13 +18,15 @@ struct GreedyTally {
     value += other.value;
     return *this;
   }
+
+  void transfer(auto& archive) { archive("evaluated", evaluated)("may_not_finish", may_not_finish)("value", value); }
 };
 
 struct LearnedTable {
   std::vector<double> weights;
   std::vector<double> visits;
 
-  void transfer(Archive& archive) { archive(weights, visits); }
+  void transfer(auto& archive) { archive("weights", weights)("visits", visits); }
 };
 
 struct SettingResult {
@@ -36,7 +38,9 @@ struct SettingResult {
 
   // Floating-point moments, so the order matters to the last bits.
   void append(SettingResult later);
-  void transfer(Archive& archive) { archive(agents, points, greedy, weights, tables); }
+  void transfer(auto& archive) {
+    archive("agents", agents)("points", points)("greedy", greedy)("weights", weights)("tables", tables);
+  }
 };
 
 // Refers to the problem and to the weights.

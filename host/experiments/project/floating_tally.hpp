@@ -2,7 +2,8 @@
 // exponent, so neither the numbers' order nor their scale matters.
 #pragma once
 
-#include "host/runs/archive.hpp"
+#include <map>
+
 #include "host/statistics.hpp"
 
 namespace qflip {
@@ -15,17 +16,19 @@ class FloatingTally {
   // Of at least one number.
   [[nodiscard]] Estimate estimate() const;
 
-  void transfer(Archive& archive) { archive(by_exponent_); }
+  void transfer(auto& archive) { archive("by_exponent", by_exponent_); }
 
  private:
   struct Mantissas {
     Moments moments;
-    Uint128 count = 0;  // as wide as the moments, so that no padding reaches a checkpoint
+    Uint128 count = 0;
 
     void operator+=(const Mantissas& other) {
       moments += other.moments;
       count += other.count;
     }
+
+    void transfer(auto& archive) { archive("moments", moments)("count", count); }
   };
 
   std::map<int, Mantissas> by_exponent_;

@@ -81,7 +81,14 @@ class ProjectWork final : public Workload {
     families_[chunk.task].damage += added.damage;
   }
 
-  void transfer_tallies(Archive& archive) override { archive(families_); }
+  void transfer_tallies(Archive& archive) override { archive("families", families_); }
+
+  // Release 0.2 tied values too readily.
+  void discard_outdated(Int64 revision) override {
+    if (revision >= 1) return;
+    families_.assign(specs_.size(), {});
+    for (Task& task : tasks) task.done.clear();
+  }
 
   [[nodiscard]] std::vector<ProjectResult> results() const {
     std::vector<ProjectResult> results;
@@ -99,7 +106,7 @@ class ProjectWork final : public Workload {
     Int64 d = 0;
     DamageTally damage;
 
-    void transfer(Archive& archive) { archive(d, damage); }
+    void transfer(auto& archive) { archive("d", d)("damage", damage); }
   };
 
   // Tallies a batch, after doing whatever the engine has not.
@@ -177,8 +184,6 @@ std::vector<ProjectResult> project(const Mdp& mdp, const std::vector<QTable>& ta
                                    const std::vector<FeatureSpec>& specs, const ProjectSettings& settings,
                                    const Executor& executor) {
   ProjectWork work(mdp, tables, specs, settings, executor);
-  if (executor.checkpoint != nullptr && executor.checkpoint->stages.erase("fits") > 0)
-    executor.progress.warn("the saved fits are from version 0.2, which tied values too readily, so they are redone");
   carry_out(work, executor, "damage");
   return work.results();
 }

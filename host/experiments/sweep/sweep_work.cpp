@@ -126,11 +126,14 @@ void SweepWork::plan_round() {
 }
 
 void SweepWork::transfer_tallies(Archive& archive) {
-  archive(progress_);
-  // Release 0.2 saved no revision. Where its counts or its stopping were wrong, they must not be built on.
-  Int64 revision = archive.reads() ? 0 : 1;
-  if (!archive.exhausted()) archive(revision);
-  for (std::size_t task = 0; revision == 0 && task < jobs_.size(); ++task) {
+  archive("jobs", progress_);
+  if (archive.reads()) update_tasks();
+}
+
+// Release 0.2 could count wrongly, or stop too soon.
+void SweepWork::discard_outdated(Int64 revision) {
+  if (revision >= 1) return;
+  for (std::size_t task = 0; task < jobs_.size(); ++task) {
     const FlipJob& job = jobs_[task];
     bool is_wrong = had_wider_ties(job);
     for (std::size_t k = 0; k < job.dimensions.size(); ++k) {
@@ -142,7 +145,7 @@ void SweepWork::transfer_tallies(Archive& archive) {
     progress_[task] = no_progress(job);
     tasks[task].done.clear();
   }
-  if (archive.reads()) update_tasks();
+  update_tasks();
 }
 
 }  // namespace qflip

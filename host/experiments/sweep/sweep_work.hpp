@@ -20,7 +20,7 @@ struct CellProgress {
   CellTally tally;
   std::vector<BinTally> bins;
 
-  void transfer(Archive& archive) { archive(trials, settled, tally, bins); }
+  void transfer(auto& archive) { archive("trials", trials)("settled", settled)("tally", tally)("bins", bins); }
 };
 
 // By about what factor the cell's trials must grow for its standard error to be below the target, or 0 if it is.
@@ -40,13 +40,14 @@ class SweepWork final : public Workload {
   void merge(Chunk chunk, std::string_view tallies) override;
   void plan_round() override;
   void transfer_tallies(Archive& archive) override;
+  void discard_outdated(Int64 revision) override;
 
  private:
   struct JobProgress {
     Int64 round_end;
     std::vector<CellProgress> cells;
 
-    void transfer(Archive& archive) { archive(round_end, cells); }
+    void transfer(auto& archive) { archive("round_end", round_end)("cells", cells); }
   };
 
   [[nodiscard]] JobProgress no_progress(const FlipJob& job) const;
