@@ -12,10 +12,14 @@
 #include "kernels/fits/job.hpp"
 #include "kernels/flips/job.hpp"
 #include "kernels/landscape/job.hpp"
-#include "kernels/learn/job.hpp"
 #include "kernels/random/philox.hpp"
 
 namespace qflip {
+
+// In kernels/learn/job.hpp.
+struct LearnJob;
+struct WavePlan;
+class LearnEngine;
 
 struct DeviceInfo {
   bool is_gpu = false;

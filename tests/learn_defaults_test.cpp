@@ -69,7 +69,7 @@ TEST(LearnersScales, ScalingThePayoffsScalesTheResultsAndNothingElse) {
           const Mdp scaled = SlipperyLine{unit}.mdp();
           const Outcome found(scaled, features, settings, 1);
           EXPECT_EQ(verdicts_of(found), verdicts_of(expected));
-          EXPECT_EQ(found.problem.job.rules.alpha_decay, expected.problem.job.rules.alpha_decay);
+          EXPECT_EQ(found.problem.job.settings[0].alpha_decay, expected.problem.job.settings[0].alpha_decay);
           EXPECT_NEAR(found.last().rmse.mean / unit, expected.last().rmse.mean, 1e-9);
         }
       }
@@ -94,8 +94,8 @@ TEST(LearnersScales, NeitherAHugePenaltyNorRenumberingChangesAVerdict) {
     for (const Mdp* mdp : {&plain, &renumbered}) {
       const Outcome outcome(*mdp, "tabular", settings);
       EXPECT_THAT(verdicts_of(outcome), ::testing::ElementsAre(0, 0, 64, 1));
-      EXPECT_EQ(LearnProblem(*mdp, {.algorithm = algorithm}).job.rules.alpha_decay,
-                LearnProblem(plain, {.algorithm = algorithm}).job.rules.alpha_decay);
+      EXPECT_EQ(LearnProblem(*mdp, {.algorithm = algorithm}).job.settings[0].alpha_decay,
+                LearnProblem(plain, {.algorithm = algorithm}).job.settings[0].alpha_decay);
     }
     // A learner that explores does pay the penalty, so its returns differ, but it is no less stable.
     EXPECT_THAT(verdicts_of(Outcome(penalised, "tabular", settings)), ::testing::ElementsAre(0, 0, 64, ::testing::_));

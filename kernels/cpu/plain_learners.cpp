@@ -17,6 +17,7 @@ struct Lane {
   LearnerState now;
   double* weights;
   double alpha;
+  double tau;
   Int64 pause;
   int planned = -1;  // the next pair, where Q-learning could choose it early
   int row = 0;       // of the dynamics
@@ -38,7 +39,7 @@ struct PlainRule {
       const double visits = lane.weights[job.layout.visits + row]++;
       if (!job.rules.decays_by_episode) count = visits;
     }
-    return job.rules.alpha_decay == 0 ? lane.alpha : lane.alpha * step_decay(job.rules, count);
+    return lane.tau == 0 ? lane.alpha : lane.alpha * step_decay(lane.tau, count);
   }
 
   static void leave(Lane& /*lane*/) {}
@@ -177,6 +178,7 @@ template <template <class> class Rule, class Model>
                              state,
                              view.arrays[waiting],
                              view.settings[launch.wave.setting_of(waiting)].alpha,
+                             view.settings[launch.wave.setting_of(waiting)].alpha_decay,
                              goal.pause_for(state, launch.budget)};
     }
     if (active == 0) return;

@@ -145,12 +145,13 @@ class Descent {
     if (fade_ < least_fade) settle(1);
   }
   [[nodiscard]] QFLIP_KERNEL bool by_visit() const {
-    return std::is_same_v<Model, TabularModel> && learner_.job.rules.decays_by_visit();
+    return std::is_same_v<Model, TabularModel> && learner_.setting.alpha_decay > 0 &&
+           !learner_.job.rules.decays_by_episode;
   }
 
   [[nodiscard]] QFLIP_KERNEL double shared_step() const {
-    if (learner_.job.rules.alpha_decay == 0 || by_visit()) return learner_.setting.alpha;
-    return learner_.setting.alpha * step_decay(learner_.job.rules, age_of(learner_.job.rules, learner_.now));
+    if (learner_.setting.alpha_decay == 0 || by_visit()) return learner_.setting.alpha;
+    return learner_.setting.alpha * step_decay(learner_.setting.alpha_decay, age_of(learner_.job.rules, learner_.now));
   }
 
   [[nodiscard]] QFLIP_KERNEL double* trace_of(int row) const {
@@ -169,7 +170,8 @@ class Descent {
 
   template <class Direction>
   QFLIP_KERNEL void move(int row, double amount, Direction direction) const {
-    if (by_visit()) amount *= step_decay(learner_.job.rules, learner_.arrays[learner_.job.layout.visits + row]);
+    if (by_visit())
+      amount *= step_decay(learner_.setting.alpha_decay, learner_.arrays[learner_.job.layout.visits + row]);
     double* weights = learner_.arrays + Int64{row} * model_.width();
     add(weights, amount, direction);
     if (learner_.job.rules.average)

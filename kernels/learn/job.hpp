@@ -6,18 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "kernels/aligned_vector.hpp"
+#include "kernels/feature_table.hpp"
+#include "kernels/learn/rules/list.hpp"
 #include "kernels/tally.hpp"
 
 namespace qflip {
-
-enum class Algorithm : std::uint8_t { true_value, mc, td, residual, lstd, rlstd, q, sarsa, residual_q };
-
-QFLIP_HOST_DEVICE bool learns_control(Algorithm algorithm) { return algorithm >= Algorithm::q; }
-
-QFLIP_HOST_DEVICE bool is_least_squares(Algorithm algorithm) {
-  return algorithm == Algorithm::lstd || algorithm == Algorithm::rlstd;
-}
 
 // One column of Walker's alias table: a random word picks the column, and then one of its two outcomes.
 struct AliasSlot {
@@ -39,11 +32,14 @@ struct Outcomes {
 };
 
 // A row of outcomes for each state under a policy, or for each pair.
-// Next state `states` ends the episode, and `states + 1` stands for a fresh draw from the start distribution.
+// When another policy acts than the one evaluated, row behaviour_row + state draws the behaviour's action: its
+// outcome's `next` is the row to draw the transition from, and its `cost` is ρ = π(a|s)/b(a|s). Next state `states`
+// ends the episode, and `states + 1` stands for a fresh draw from the start distribution.
 struct Dynamics {
   int states = 0;
   std::vector<int> starts;     // equally likely, unless there is a start_row
   int start_row = -1;          // the distribution of an episode's first state. Nothing restarts within an episode then
+  int behaviour_row = -1;      // for evaluation off the policy
   int most_actions = 0;        // for control: of any one state
   bool skips_actions = false;  // for control: some state's actions are not 0, 1, 2…
   int iid_row = 0;             // μ, if transitions are sampled independently
@@ -53,42 +49,17 @@ struct Dynamics {
   std::vector<int> action;      // for control: each pair's action
 };
 
-enum class FeatureKind : std::uint8_t { tabular, sparse, dense };
-
-// Dense rows are padded with zeros to a multiple of this.
-inline constexpr int feature_padding = 8;
-
-struct FeatureTable {
-  FeatureKind kind = FeatureKind::tabular;
-  int rows = 0;
-  int columns = 0;
-  int copies = 0;                      // if not 0, rows are states, and each of this many actions has its own weights
-  std::vector<int> first_entry = {0};  // sparse only
-  std::vector<int> column;             // sparse only
-  AlignedVector<double> values;
-
-  [[nodiscard]] int stride() const { return kind == FeatureKind::dense ? round_up(columns, feature_padding) : columns; }
-  [[nodiscard]] int blocks() const { return larger(copies, 1); }
-};
-
-// Where a value is read: a row of features, and which copy of the weights.
-struct Site {
-  int row;
-  int block = 0;
-};
-
-// A learner's squared error is floor + Σ weight·(value − truth)² over the probes.
-struct Probe {
-  Site site;
-  double weight;
-  double truth;
-};
-
 struct LearnerSetting {
   double alpha = 0;
   double lambda = 0;
+  double alpha_decay = 0;  // τ, in a step of α·τ/(τ + age); 0 keeps the step constant
+  double eta = 1;          // the second weights' step, over α
+  int n_step = 1;
   int fixed_point = -1;  // which row of LearnJob::fixed_points, if any
 };
+
+// Mixed is float32 with compensated weights. It allows an engine to use that, and does not oblige it to.
+enum class Precision : std::uint8_t { float64, mixed };
 
 // What all the learners of a job do alike.
 struct LearnerRules {
@@ -99,35 +70,48 @@ struct LearnerRules {
   double start_temperature = 1;
   double end_temperature = 1;
   double temperature_decay = 1;
-  double alpha_decay = 0;          // τ; 0 keeps the step constant
   bool decays_by_episode = false;  // and not by step or, in a table, by an entry's visits
-  bool counts_visits = false;      // of a table's entries
+  bool counts_visits = false;      // of a table's entries; a step that decays by them needs this
   bool average = false;
   bool iid = false;
   bool counts_steps = false;  // the clock runs in steps, not episodes
   Int64 max_episode_steps = INT64_MAX;
-  int replay = 0;
-  int replay_size = 0;
+  int replay = 0;            // stored transitions that follow each new one
+  int replay_size = 0;       // how many of the latest transitions are stored, for replay or for a batch rule
+  Int64 target_period = 0;   // steps between copies to the target network; 0 for no such network
+  Int64 batch_period = 0;    // a batch rule refits whenever the clock reads a multiple of this, and at the last point
+  int batch_iterations = 0;  // the most policy or value iterations in one refit
   int hidden = 0;
   double input_scale = 1;  // of a network's first weights
-
-  // In a table.
-  [[nodiscard]] QFLIP_HOST_DEVICE bool decays_by_visit() const { return alpha_decay > 0 && !decays_by_episode; }
+  Precision precision = Precision::float64;
 
   // A random word below this explores.
   [[nodiscard]] QFLIP_HOST_DEVICE Uint64 explore_below() const { return static_cast<Int64>(epsilon * 0x1p32); }
 };
 
+// The mean square projected Bellman error, as ‖M·w − target‖². M is stored by rows, and its columns are features.
+struct BellmanError {
+  std::vector<int> first_entry = {0};
+  std::vector<int> column;
+  std::vector<double> values;
+  std::vector<double> target;  // by row
+  Int64 agents = 0;            // only the first this many are measured
+};
+
+// A learner's random numbers depend on the seed and its agent's index alone, so all jobs and settings have them in
+// common.
 struct LearnJob {
   Algorithm algorithm = Algorithm::td;
   LearnerRules rules;
   std::vector<LearnerSetting> settings;
   Int64 agents = 1;
-  std::vector<Int64> points;  // ascending clock readings at which errors are measured
+  std::vector<Int64> points;  // ascending clock readings at which errors are measured; the first may be 0
   Dynamics dynamics;
   FeatureTable features;
-  std::vector<double> true_values;  // by state, for Algorithm::true_value
-  std::vector<double> ridge;        // by feature, for LSTD
+  std::vector<double> first_weights;  // a padded block for each copy; empty for zeros, for LSTD and for a network
+  std::vector<double> true_values;    // by state, for regression on them
+  std::vector<double> ridge;          // by column of the features, for least squares
+  BellmanError bellman_error;
   std::vector<Probe> probes;
   std::vector<double> fixed_points;  // rows of values at the probes
   double sq_error_floor = 0;
@@ -159,20 +143,39 @@ struct PointTally {
   RunningVariance rmse;
   RunningVariance distance;      // to the fixed point, in the Σ-norm
   RunningVariance episode_cost;  // each learner's mean since the last point
+  RunningVariance rmspbe;
+  RunningVariance rmse_run;          // each learner's mean over the points so far, leaving out a point at 0
+  RunningVariance episode_cost_run;  // the same, over the points by which it had finished another episode
 
   PointTally& operator+=(const PointTally& other) {
     rmse += other.rmse;
     distance += other.distance;
     episode_cost += other.episode_cost;
+    rmspbe += other.rmspbe;
+    rmse_run += other.rmse_run;
+    episode_cost_run += other.episode_cost_run;
     return *this;
   }
 
-  void transfer(auto& archive) { archive("rmse", rmse)("distance", distance)("episode_cost", episode_cost); }
+  void transfer(auto& archive) {
+    archive("rmse", rmse)("distance", distance)("episode_cost", episode_cost)("rmspbe", rmspbe);
+    archive("rmse_run", rmse_run)("episode_cost_run", episode_cost_run);
+  }
+};
+
+// One learner's results, for comparing settings agent by agent. NaN if it has diverged, or has no such result.
+struct LearnerScore {
+  double final_rmse;
+  double mean_rmse;
+  double final_episode_cost;
+  double mean_episode_cost;
 };
 
 struct WaveTallies {
   std::vector<PointTally> points;        // by point, then setting
   std::vector<RunningVariance> weights;  // final; by setting, then parameter
+  std::vector<LearnerScore> scores;      // by setting, then agent
+  std::vector<RunningVariance> values;   // of a network, finally; by setting, then probe
 };
 
 struct LearnerSnapshot {
@@ -205,7 +208,8 @@ struct ParameterShape {
   explicit ParameterShape(const LearnJob& job) {
     const FeatureTable& features = job.features;
     if (job.rules.hidden > 0) {
-      rows = features.columns + 3;  // then the hidden biases, the output weights and the output bias
+      // After a row for each input come the hidden biases, and for each copy its output weights and its output bias.
+      rows = features.columns + 1 + 2 * features.blocks();
       width = job.rules.hidden;
     } else {
       width = features.kind == FeatureKind::dense ? features.stride() : 1;

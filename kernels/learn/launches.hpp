@@ -11,13 +11,14 @@ namespace qflip {
 // The arrays must hold zeros.
 template <class Backend>
 void start_learners(Backend& backend, LearnView job, Wave wave) {
+  const bool least_squares = is_least_squares(job.algorithm);
   backend.launch({wave.learners(), job.shape.size()}, [=] QFLIP_KERNEL(auto& team, int learner, int) {
     const Int64 agent = wave.agent_of(learner);
     double* arrays = job.arrays[learner];
     if (job.rules.hidden > 0) {
       team.for_each(job.shape.size(), [&](int i) { arrays[i] = first_network_weight(job.rules, job.shape, agent, i); });
     }
-    if (is_least_squares(job.algorithm)) {
+    if (least_squares) {
       const LeastSquaresArrays sums(job, arrays);
       team.for_each(job.features.columns, [&](int j) {
         sums.matrix[j][j] = job.ridge[j];

@@ -68,9 +68,7 @@ struct Learner {
   LearnerState now;
 };
 
-QFLIP_HOST_DEVICE double step_decay(const LearnerRules& rules, double count) {
-  return rules.alpha_decay / (rules.alpha_decay + count);
-}
+QFLIP_HOST_DEVICE double step_decay(double tau, double count) { return tau / (tau + count); }
 
 // What a step that is shared by all the weights decays with.
 QFLIP_HOST_DEVICE double age_of(const LearnerRules& rules, const LearnerState& now) {

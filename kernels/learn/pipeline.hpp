@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <stdexcept>
 
 #include "kernels/learn/launches.hpp"
 
@@ -82,6 +83,7 @@ class LearnPipeline final : public LearnEngine {
   [[nodiscard]] Int64 bytes() const { return memory_.bytes(); }
 
   WaveTallies run(Wave wave, const WaveObserver& observer) override {
+    if (job_.algorithm > Algorithm::residual_q) throw std::runtime_error("this rule has no kernel yet");
     backend_.make_current();
     backend_.zero(view_.arrays.data, wave.learners() * view_.arrays.stride);
     if (view_.traced_rows.data != nullptr)
@@ -126,7 +128,7 @@ class LearnPipeline final : public LearnEngine {
             job_.rules,
             {dynamics.states, static_cast<int>(dynamics.starts.size()), share(dynamics.starts), dynamics.iid_row,
              share(dynamics.rows), share(dynamics.slots), share(dynamics.first_pair), share(dynamics.action),
-             dynamics.start_row},
+             dynamics.start_row, dynamics.behaviour_row},
             {features.columns, features.stride(), features.copies, ones_in_each_row(features),
              share(features.first_entry), share(features.column), share(features.values)},
             shape,

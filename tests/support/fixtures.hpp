@@ -10,6 +10,7 @@
 #include "host/errors.hpp"
 #include "host/runs/devices.hpp"
 #include "host/runs/scheduler.hpp"
+#include "kernels/learn/job.hpp"
 
 namespace qflip::testing {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/checks/doctor/check.hpp"
+#include "kernels/learn/job.hpp"
 
 namespace qflip {
 

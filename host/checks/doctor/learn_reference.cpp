@@ -130,7 +130,7 @@ class TextbookLearner {
   }
 
   void descend(double error, const Vector& direction) {
-    const double tau = rules_.alpha_decay;
+    const double tau = setting_.alpha_decay;
     Vector counts =
         Vector::Constant(weights_.size(), static_cast<double>(rules_.decays_by_episode ? episodes_ : steps_));
     if (job_.features.kind == FeatureKind::tabular && !rules_.decays_by_episode) counts = visits_;

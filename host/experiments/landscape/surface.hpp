@@ -4,8 +4,8 @@
 #include <span>
 
 #include "host/model/mdp/mdp.hpp"
+#include "kernels/feature_table.hpp"
 #include "kernels/landscape/job.hpp"
-#include "kernels/learn/job.hpp"
 
 namespace qflip {
 

@@ -19,7 +19,7 @@ Cell lambda_cell(const LearnProblem& problem, Int64 setting) {
 }
 
 Cell decay_clock_cell(const LearnJob& job) {
-  if (job.rules.alpha_decay == 0) return {};
+  if (job.settings[0].alpha_decay == 0) return {};
   if (job.rules.decays_by_episode) return "episode";
   return job.features.kind == FeatureKind::tabular ? "visit" : "step";
 }
@@ -122,10 +122,11 @@ Table curve_table(const LearnProblem& problem, const std::vector<SettingResult>&
               row.insert(row.end(),
                          {{"distance_mean", mean_of(tally.distance)}, {"distance_se", standard_error(tally.distance)}});
             }
-            row.insert(row.end(), {{"alpha_decay", job.rules.alpha_decay > 0 ? Cell(job.rules.alpha_decay) : Cell()},
-                                   {"rank", problem.rank},
-                                   {"setting", setting},
-                                   {"alpha_decay_by", decay_clock_cell(job)}});
+            row.insert(row.end(),
+                       {{"alpha_decay", job.settings[0].alpha_decay > 0 ? Cell(job.settings[0].alpha_decay) : Cell()},
+                        {"rank", problem.rank},
+                        {"setting", setting},
+                        {"alpha_decay_by", decay_clock_cell(job)}});
             if (problem.controls()) row.emplace_back("return_agents", static_cast<Int64>(tally.episode_cost.count));
             return row;
           }};
@@ -161,7 +162,7 @@ std::string summarise_learning(const LearnProblem& problem, const std::vector<Se
   std::vector<std::string> shown = {"alpha",   "lambda",    "at",          "diverged",          "rmse_mean",
                                     "rmse_se", "rmse_best", "return_mean", "greedy_value_mean", "greedy_never_finish"};
   if (!problem.controls()) shown.emplace_back("rmse_fixed_point");
-  if (problem.job.rules.alpha_decay > 0) shown.insert(shown.end(), {"alpha_decay", "alpha_decay_by"});
+  if (problem.job.settings[0].alpha_decay > 0) shown.insert(shown.end(), {"alpha_decay", "alpha_decay_by"});
   if (problem.controls() && deciding_score(problem, results) != Score::episode_return)
     shown.emplace_back("return_agents");
   return fmt::format("{} policy: value {:.7g} from the start. {}{}{}", problem.controls() ? "Optimal" : "Evaluated",

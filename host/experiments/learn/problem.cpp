@@ -197,10 +197,10 @@ void set_step_decay(const Chain& chain, LearnProblem& problem) {
                               ? default_decay(problem, chain)
                               : StepDecay{settings.alpha_decay.value_or(0), settings.decay_by_episode};
   LearnerRules& rules = problem.job.rules;
-  rules.alpha_decay = decay.tau;
+  for (LearnerSetting& setting : problem.job.settings) setting.alpha_decay = decay.tau;
   rules.decays_by_episode = decay.by_episode;
-  rules.counts_visits =
-      problem.job.features.kind == FeatureKind::tabular && (rules.decays_by_visit() || settings.keeps_tables);
+  rules.counts_visits = problem.job.features.kind == FeatureKind::tabular &&
+                        ((decay.tau > 0 && !decay.by_episode) || settings.keeps_tables);
 }
 
 LearnerRules make_rules(const LearnProblem& problem, const Chain& chain, FeatureScale scale) {

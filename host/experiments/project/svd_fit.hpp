@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/experiments/project/fit.hpp"
-#include "kernels/learn/job.hpp"
+#include "kernels/feature_table.hpp"
 
 namespace qflip {
 

@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 #include <optional>
 
-#include "kernels/learn/job.hpp"
+#include "kernels/feature_table.hpp"
 
 namespace qflip {
 

@@ -3,7 +3,7 @@
 
 #include "host/model/features/space.hpp"
 #include "host/model/features/spec.hpp"
-#include "kernels/learn/job.hpp"
+#include "kernels/feature_table.hpp"
 
 namespace qflip {
 

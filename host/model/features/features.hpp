@@ -4,7 +4,7 @@
 #include "host/input/matrix.hpp"
 #include "host/model/features/spec.hpp"
 #include "host/model/mdp/mdp.hpp"
-#include "kernels/learn/job.hpp"
+#include "kernels/feature_table.hpp"
 
 namespace qflip {
 
