@@ -1,6 +1,7 @@
 // The library: sweeps, learners and fits. docs/install.md shows how to use it.
 #pragma once
 
+#include "api/experiments.hpp"
 #include "host/errors.hpp"
 #include "host/experiments/learn/ranking.hpp"
 #include "host/experiments/project/projector.hpp"

@@ -3,10 +3,9 @@
 
 #include <concepts>
 #include <filesystem>
-#include <functional>
 #include <map>
-#include <stop_token>
 
+#include "api/control.hpp"
 #include "api/data.hpp"
 #include "api/field.hpp"
 #include "host/errors.hpp"
@@ -33,15 +32,6 @@ struct Value {
 
 // By the name of the option, without its dashes. Underscores may stand for hyphens.
 using Settings = std::map<std::string, Value>;
-
-enum class Notice : std::uint8_t { status, warning };
-
-// The callbacks may be called from any of the run's threads, but never two at once.
-struct Control {
-  std::stop_token stop;                                    // a request ends the call with Interrupted
-  std::function<void(double share_done)> progress;         // from 0 to 1
-  std::function<void(Notice, const std::string&)> notify;  // such as which device runs the job
-};
 
 struct Result {
   std::string command;

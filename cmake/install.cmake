@@ -6,7 +6,7 @@ install(TARGETS qflip)
 install(TARGETS qflip_host qflip_cpu EXPORT qflip-targets ARCHIVE DESTINATION ${module_folder})
 install(EXPORT qflip-targets NAMESPACE qflip:: DESTINATION ${package_folder})
 install(FILES qflip.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/qflip)
-install(DIRECTORY host kernels mpi DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/qflip FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY api host kernels mpi DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/qflip FILES_MATCHING PATTERN *.hpp)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 

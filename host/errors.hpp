@@ -21,9 +21,7 @@ class InputError : public std::runtime_error {
 
 // A stop was requested. With `out`, the folder holds the progress so far.
 struct Interrupted : std::runtime_error {
-  int signal;
-
-  explicit Interrupted(int number = 0) : std::runtime_error("interrupted"), signal(number) {}
+  Interrupted() : std::runtime_error("interrupted") {}
 };
 
 }  // namespace qflip

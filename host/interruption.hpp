@@ -1,13 +1,30 @@
-// Turns the signals that ask a job to stop into an exception at the next safe point. A second SIGINT or SIGTERM ends
-// the process at once.
+// Turns a call's stop token into an exception at the next safe point, however deep in the work that is.
 #pragma once
+
+#include <stop_token>
+#include <utility>
 
 #include "host/errors.hpp"
 
 namespace qflip {
 
-void catch_interruptions();
-void throw_if_interrupted();
-void interrupt(int signal);  // as if it had arrived
+// While one exists, its token stops the work of its thread, and of the threads that run_threads starts from there.
+class StopScope {
+ public:
+  explicit StopScope(std::stop_token token) : outer_(std::exchange(token_, std::move(token))) {}
+  ~StopScope() { token_ = outer_; }
+  StopScope(const StopScope&) = delete;
+  StopScope& operator=(const StopScope&) = delete;
+
+  static const std::stop_token& token() { return token_; }
+
+ private:
+  static inline thread_local std::stop_token token_;
+  std::stop_token outer_;
+};
+
+inline void throw_if_interrupted() {
+  if (StopScope::token().stop_requested()) throw Interrupted();
+}
 
 }  // namespace qflip

@@ -138,7 +138,7 @@ TEST(ClassicMistakes, ADivergedStepSizeIsCountedAndNeverBest) {
   EXPECT_EQ(outcome.last(0).rmse.count, 0);
   EXPECT_EQ(best_setting(outcome.problem, outcome.results), 2);
   std::ostringstream text;
-  write_csv(text, curve_table(outcome.problem, outcome.results));
+  write_csv(text, collect(curve_table(outcome.problem, outcome.results)));
   EXPECT_THAT(text.str(), ::testing::HasSubstr("td,5,0,200,20,20,,,"));
   EXPECT_THAT(text.str(), ::testing::Not(::testing::ContainsRegex("nan|inf")));
 }
@@ -201,8 +201,8 @@ TEST(Learning, AnyThreadCountGivesTheSameBytes) {
         track, "tile:tilings=2,tiles=3",
         {.algorithm = sarsa, .lambdas = {0, 0.5}, .agents = 77, .episodes = 10, .points = 2, .seed = seed}, threads);
     std::ostringstream text;
-    write_csv(text, curve_table(outcome.problem, outcome.results));
-    write_csv(text, weight_table(outcome.problem, outcome.results));
+    write_csv(text, collect(curve_table(outcome.problem, outcome.results)));
+    write_csv(text, collect(weight_table(outcome.problem, outcome.results)));
     return text.str();
   };
   EXPECT_EQ(tables(1, 0), tables(5, 0));

@@ -229,9 +229,9 @@ TEST_F(Program, AUsersTextStaysText) {
     }
   }
   EXPECT_THAT(read(name + ".d/report.html"), HasSubstr("&#60;b&#62;"));
-  std::string line;
-  for (const char* text : {"=A1", "-2", "@\"x\""}) Cell(text).append_csv(line += ' ');
-  EXPECT_EQ(line, R"( '=A1 -2 "'@""x""")");
+  std::ostringstream csv;
+  write_csv(csv, {{{"text", std::vector<std::string>{"=A1", "-2", "@\"x\""}}}});
+  EXPECT_EQ(csv.str(), "text\n'=A1\n-2\n\"'@\"\"x\"\"\"\n");
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ using ::testing::HasSubstr;
 
 std::string csv_of(const Table& table) {
   std::ostringstream out;
-  write_csv(out, table);
+  write_csv(out, collect(table));
   return out.str();
 }
 
@@ -27,14 +27,15 @@ void expect_same_when_interrupted(const std::function<std::string(const Executor
     Executor executor = cpu_executor(1 + attempt % 3);
     executor.checkpoint = &checkpoint;
     checkpoint.cut_short = false;
-    interrupt(attempt == 0 ? SIGINT : 0);
-    std::jthread alarm([attempt] {
+    std::stop_source source;
+    const StopScope stop(source.get_token());
+    if (attempt == 0) source.request_stop();
+    std::jthread alarm([&] {
       std::this_thread::sleep_for(std::chrono::milliseconds(attempt * attempt));
-      interrupt(SIGINT);
+      source.request_stop();
     });
     const std::string so_far = experiment(executor);
     alarm.join();
-    interrupt(0);
     if (checkpoint.cut_short) continue;
     EXPECT_GT(attempt, 0);
     EXPECT_EQ(so_far, whole);

@@ -134,8 +134,8 @@ TEST(Sweep, AnyThreadCountGivesTheSameBytes) {
                                      cpu_executor(threads))
                                    .run();
     std::ostringstream text;
-    write_csv(text, cell_table(result));
-    write_csv(text, bin_table(result));
+    write_csv(text, collect(cell_table(result)));
+    write_csv(text, collect(bin_table(result)));
     return text.str();
   };
   for (const Method method : {Method::lstsq, Method::sample}) {

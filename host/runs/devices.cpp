@@ -33,16 +33,38 @@ std::string processor_name() {
   return "CPU";
 }
 
+// Opening a GPU and checking its engines takes most of a second, so a device outlives its run. Each has one user at a
+// time. They are never closed, since CUDA may have gone by the time that statics are destroyed.
+std::shared_ptr<Device> borrow(const std::string& id, const std::function<std::unique_ptr<Device>()>& open) {
+  static std::mutex mutex;
+  static auto& idle = *new std::multimap<std::string, Device*>;
+  std::unique_lock lock(mutex);
+  const auto found = idle.extract(id);
+  lock.unlock();
+  Device* device = found ? found.mapped() : open().release();
+  const auto lists = [](Device& own) {
+    return std::tie(own.flip_engines, own.fit_engines, own.learn_engines, own.landscape_engines);
+  };
+  // Copies, since a run may force an engine.
+  const auto engines = std::apply([](auto... list) { return std::tuple(list...); }, lists(*device));
+  return {device, [=](Device* returned) {
+            lists(*returned) = engines;
+            returned->history.used.clear();
+            const std::scoped_lock again(mutex);
+            idle.emplace(id, returned);
+          }};
+}
+
 ChosenDevice choose_cpu(std::string reason) {
-  std::unique_ptr<Device> device = open_cpu();
-  std::string name = fmt::format("{}, {}", processor_name(), device->info().name);
-  return {std::move(device), "cpu", std::move(name), std::move(reason)};
+  static const std::string processor = processor_name();
+  const std::shared_ptr<Device> device = borrow("cpu", open_cpu);
+  return {device, "cpu", fmt::format("{}, {}", processor, device->info().name), std::move(reason)};
 }
 
 ChosenDevice choose_gpu(int index, std::string reason) {
-  std::unique_ptr<Device> device = open_gpu(index);
-  std::string name = device->info().name;
-  return {std::move(device), fmt::format("cuda:{}", index), std::move(name), std::move(reason)};
+  const std::string id = fmt::format("cuda:{}", index);
+  const std::shared_ptr<Device> device = borrow(id, [index] { return open_gpu(index); });
+  return {device, id, device->info().name, std::move(reason)};
 }
 
 // A GPU may be busy in exclusive mode, or too old for the build or its driver.

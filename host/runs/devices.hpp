@@ -30,10 +30,10 @@ std::vector<std::string> engine_names(Device& device);
 void force_engine(Device& device, const std::string& name);
 
 struct ChosenDevice {
-  std::unique_ptr<Device> device;
-  std::string id;      // cpu or cuda:K
-  std::string name;    // of the hardware
-  std::string reason;  // why `auto` took it; else empty
+  std::shared_ptr<Device> device;  // when the last copy goes, it stays open for the process's next run
+  std::string id;                  // cpu or cuda:K
+  std::string name;                // of the hardware
+  std::string reason;              // why `auto` took it; else empty
 };
 
 // `request` is auto, cpu, cuda or cuda:K. Only auto settles for the CPU when there is no GPU.

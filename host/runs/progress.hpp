@@ -1,9 +1,11 @@
-// Progress on standard error: a bar on a terminal, an occasional line in a log.
+// A run's progress and notices, on their way to its caller.
 #pragma once
 
 #include <chrono>
 #include <mutex>
 #include <string>
+
+#include "api/control.hpp"
 
 namespace qflip {
 
@@ -15,27 +17,24 @@ inline double seconds_since(Clock::time_point start) {
 
 std::string describe_time(double seconds);
 
-// Work is in any unit that is roughly proportional to time.
+// Work is in any unit that is roughly proportional to time. Any thread may call all but expect().
 class Progress {
  public:
-  explicit Progress(bool shown = false);
-  ~Progress() { clear(); }
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
+  // If `quiet`, only warnings get through.
+  explicit Progress(Control control = {}, bool quiet = false) : control_(std::move(control)), quiet_(quiet) {}
 
   void expect(double work) { total_ += work; }
-  void advance(double work);  // any thread may call this
-  void clear();
-  void warn(const std::string& text);  // shown even where the bar is not
+  void advance(double work);
+  void finish();
+  void notify(Notice notice, const std::string& text);
+  void warn(const std::string& text) { notify(Notice::warning, text + '.'); }
 
  private:
-  bool shown_;
-  bool on_terminal_;
-  bool bar_drawn_ = false;
+  Control control_;
+  bool quiet_;
   double total_ = 0;
   double done_ = 0;
-  double last_shown_ = 0;
-  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_report_ = Clock::now();
   std::mutex mutex_;
 };
 

@@ -87,8 +87,9 @@ Message Ranks::receive(int sender, int tag, const std::function<void()>& check) 
       std::string text;
       unpack(failed->bytes, status, text);
       if (status <= 128) throw RankFailed(fmt::format("rank {}: {}", failed->sender, text), status);
-      interrupt(status - 128);
+      stop_status_ = status;
     }
+    if (stop_status_ != 0) throw Interrupted();
     throw_if_interrupted();
     check();
     if (auto message = network_->poll(sender, tag)) return std::move(*message);

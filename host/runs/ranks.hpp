@@ -1,6 +1,7 @@
 // The processes of an MPI job. Rank 0 leads: it hands out the work, and alone touches the run's folder.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -48,6 +49,9 @@ class Ranks {
   void broadcast(Bytes& bytes) const;
   [[nodiscard]] std::vector<Bytes> gather(const Bytes& own) const;
 
+  // The exit status of a rank that a signal has stopped, once the leader has heard of it.
+  [[nodiscard]] int stop_status() const { return stop_status_; }
+
   // Gives the leader a moment to save its work, report the failure and end the job. Returns if it has not.
   void tell_leader(int status, const std::string& message) const;
   void end_job(int status) const;
@@ -60,6 +64,7 @@ class Ranks {
   Place place_;
   std::vector<std::vector<int>> local_cores_;  // those allowed to each rank of this machine
   std::optional<int> device_sharers_;
+  mutable std::atomic<int> stop_status_ = 0;
 };
 
 }  // namespace qflip

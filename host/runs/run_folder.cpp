@@ -27,12 +27,6 @@ bool present(const fs::path& path) { return fs::exists(fs::symlink_status(path))
                    error.message());
 }
 
-Json new_record(const Json& description, bool complete) {
-  Json record = {{"program", "qflip"}, {"format_version", run_format_version}, {"complete", complete}};
-  record.update(description);
-  return record;
-}
-
 // Or a power cut could leave the new name on a file whose bytes never reached the disk.
 bool flush_to_disk(const fs::path& path) {
   const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
@@ -42,6 +36,16 @@ bool flush_to_disk(const fs::path& path) {
 }
 
 }  // namespace
+
+Json new_record(const Json& description, bool complete) {
+  Json record = {{"program", "qflip"}, {"format_version", run_format_version}, {"complete", complete}};
+  record.update(description);
+  return record;
+}
+
+std::string record_text(const Json& record) {
+  return record.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 Json read_record(const fs::path& folder) {
   const fs::path path = folder / record_name;
@@ -175,8 +179,7 @@ void RunFolder::unstage(const std::string& name) const { fs::rename(staging() / 
 
 void RunFolder::write_record() {
   record_["files"] = listed_;
-  stage(record_name,
-        [&](std::ostream& out) { out << record_.dump(2, ' ', false, Json::error_handler_t::replace) << '\n'; });
+  stage(record_name, [&](std::ostream& out) { out << record_text(record_); });
   unstage(record_name);
   changed_ = true;
 }

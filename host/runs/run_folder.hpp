@@ -19,6 +19,9 @@ inline constexpr const char* record_name = "run.json";
 using Json = nlohmann::ordered_json;
 using Content = std::function<void(std::ostream&)>;
 
+Json new_record(const Json& description, bool complete);
+std::string record_text(const Json& record);
+
 // A folder's run.json, or null if it has none. Throws an InputError if it is not qflip's, or is of a later format.
 Json read_record(const std::filesystem::path& folder);
 

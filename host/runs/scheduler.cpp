@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "host/errors.hpp"
+#include "host/interruption.hpp"
 
 namespace qflip {
 
@@ -41,7 +41,12 @@ void run_threads(int count, const std::function<void(int)>& body, const std::fun
   {
     std::vector<std::jthread> threads;
     guard([&] {
-      for (int i = 1; i < count; ++i) threads.emplace_back(guard, [&body, i] { body(i); });
+      for (int i = 1; i < count; ++i) {
+        threads.emplace_back(guard, [&body, i, token = StopScope::token()] {
+          const StopScope stop(token);
+          body(i);
+        });
+      }
       body(0);
     });
   }

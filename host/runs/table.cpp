@@ -1,32 +1,10 @@
 #include "host/runs/table.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <iomanip>
-#include <sstream>
-
-#include "host/input/text.hpp"
 
 namespace qflip {
-namespace {
-
-// A spreadsheet evaluates such a cell, quoted or not.
-bool could_be_formula(std::string_view text) { return trim(text).find_first_of("=+-@") == 0 && !to_number(text); }
-
-}  // namespace
-
-void Cell::append_csv(std::string& line) const {
-  if (const auto* count = std::get_if<Int64>(&value_)) line += fmt::format_int(*count).c_str();
-  if (const auto* number = std::get_if<double>(&value_)) {
-    fmt::format_to(std::back_inserter(line), FMT_COMPILE("{}"), *number);
-  }
-  if (const auto* text = std::get_if<std::string>(&value_)) {
-    const std::string safe = could_be_formula(*text) ? "'" + *text : *text;
-    const bool plain = safe.find_first_of(",;\"\t\r\n") == std::string::npos;
-    line += plain ? safe : (std::ostringstream() << std::quoted(safe, '"', '"')).str();
-  }
-}
 
 std::string Cell::brief() const {
   if (const auto* count = std::get_if<Int64>(&value_)) return std::to_string(*count);
@@ -39,24 +17,6 @@ std::vector<Row> rows_of(const Table& table) {
   std::vector<Row> rows;
   for (Int64 index = 0; index < table.rows; ++index) rows.push_back(table.row(index));
   return rows;
-}
-
-void write_csv(std::ostream& out, const Table& table) {
-  std::string line;
-  for (Int64 index = 0; index < table.rows; ++index) {
-    const Row row = table.row(index);
-    line.clear();
-    if (index == 0) {
-      for (const auto& [name, cell] : row) line.append(name).push_back(',');
-      line.back() = '\n';
-    }
-    for (const auto& [name, cell] : row) {
-      cell.append_csv(line);
-      line.push_back(',');
-    }
-    line.back() = '\n';
-    out << line;
-  }
 }
 
 std::string format_summary(const Table& table, const std::vector<std::string>& columns, Int64 shown_at_each_end) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <ostream>
@@ -9,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "api/data.hpp"
 #include "kernels/portable.hpp"
 
 namespace qflip {
@@ -24,8 +26,7 @@ class Cell {
   template <class T>
   Cell(const std::optional<T>& value) : Cell(value ? Cell(*value) : Cell()) {}
 
-  // Numbers read back exactly. Text that a spreadsheet would take for a formula gets an apostrophe first.
-  void append_csv(std::string& line) const;
+  [[nodiscard]] const auto& value() const { return value_; }
   [[nodiscard]] std::string brief() const;
 
  private:
@@ -49,7 +50,14 @@ Table tabulate(const std::vector<Item>& items, MakeRow make_row) {
 
 std::vector<Row> rows_of(const Table& table);
 
-void write_csv(std::ostream& out, const Table& table);
+// A column holds whole numbers if every cell is one, else numbers if no cell is text, and else text.
+DataFrame collect(const Table& table);
+
+// Numbers read back exactly. Text that a spreadsheet would take for a formula gets an apostrophe first.
+void write_csv(std::ostream& out, const DataFrame& table);
+
+// Of a file that write_csv wrote. Throws an InputError if a row is of another length than the header.
+DataFrame read_data_frame(const std::filesystem::path& path);
 
 // The named columns, or all if there are no names. The middle of a long table is left out.
 std::string format_summary(const Table& table, const std::vector<std::string>& columns = {},

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/errors.hpp"
+#include "host/experiments/learn/fields.hpp"
 
 namespace qflip {
 
@@ -12,16 +12,7 @@ bool LearnSettings::takes_lambda() const {
 
 void LearnSettings::check() const {
   namespace limits = learn_limits;
-  for_each_learn_number(*this, []<class Field>(const std::string& option, const Field& field, Range range) {
-    const auto require = [&](auto value) { range.require(field_name(option), static_cast<double>(value)); };
-    if constexpr (std::is_arithmetic_v<Field>) {
-      require(field);
-    } else if constexpr (std::ranges::range<Field>) {
-      std::ranges::for_each(field, require);
-    } else if (field) {
-      require(*field);
-    }
-  });
+  for (const auto& member : learn_members()) member.check(*this);
   if (temperature) {
     limits::temperature.require("`temperature` START", (*temperature)[0]);
     limits::temperature.require("`temperature` END", (*temperature)[1]);

@@ -63,24 +63,4 @@ struct LearnSettings {
   [[nodiscard]] std::vector<Int64> measuring_points() const;
 };
 
-// Calls visit(option, field, range) for each setting that is a number, an optional one or a list. The command line
-// reads them by this, and check() checks them by it.
-template <class Settings, class Visit>
-void for_each_learn_number(Settings& settings, Visit visit) {
-  visit("alpha", settings.alphas, Range::above(0, 1e100));
-  visit("lambda", settings.lambdas, learn_limits::share);
-  visit("epsilon", settings.epsilon, learn_limits::share);
-  visit("alpha-decay", settings.alpha_decay, Range::above(0, 1e18));
-  visit("hidden", settings.hidden, Range::counts(0, 4096));
-  visit("replay", settings.replay, Range::counts(0, 10'000));
-  visit("replay-size", settings.replay_size, Range::counts(1, 1e8));
-  visit("ridge", settings.ridge, Range{1e-14, 1e14});
-  visit("agents", settings.agents, Range::counts(1, 1e9));
-  visit("greedy-agents", settings.greedy_agents, Range::counts(0, 1e9));
-  visit("episodes", settings.episodes, Range::counts(1, 1e12));
-  visit("steps", settings.steps, Range::counts(1, 1e12));
-  visit("max-episode-steps", settings.max_episode_steps, Range::counts(1, 1e12));
-  visit("points", settings.points, Range::counts(1, 100'000));
-}
-
 }  // namespace qflip

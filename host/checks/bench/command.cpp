@@ -1,7 +1,6 @@
-#include <iostream>
-
 #include "host/checks/bench/comparison.hpp"
-#include "host/cli/command.hpp"
+#include "host/checks/commands.hpp"
+#include "host/plots/draw.hpp"
 
 namespace qflip {
 namespace {
@@ -17,7 +16,7 @@ std::vector<ChosenDevice> bench_devices(const Options& options, Run& run) {
     try {
       devices.push_back(choose_device(fmt::format("cuda:{}", index)));
     } catch (const std::runtime_error& error) {
-      std::cerr << fmt::format("qflip: cuda:{} is left out: {}\n", index, error.what());
+      run.warn(fmt::format("cuda:{} is left out: {}", index, error.what()));
     }
   }
   for (const ChosenDevice& chosen : devices) {
@@ -28,8 +27,8 @@ std::vector<ChosenDevice> bench_devices(const Options& options, Run& run) {
   return devices;
 }
 
-ExitStatus execute_bench(const Options& options, Run& run) {
-  const double seconds = options.number("seconds", Range::above(0, 1e5));
+void execute_bench(const Options& options, Run& run) {
+  const double seconds = options.number("seconds");
   const std::vector<Benchmark> benchmarks = options.pick("workloads", all_benchmarks(options.seed()));
   const auto baseline =
       options.given("baseline") ? read_baseline(options.text("baseline")) : std::vector<BaselineRow>{};
@@ -41,44 +40,43 @@ ExitStatus execute_bench(const Options& options, Run& run) {
                        quote(row.device));
   }
   std::vector<BenchEntry> entries = list_entries(benchmarks, devices, run.executor().threads, baseline);
-  run.open_folder({"results.csv"}, {"bench"});
+  run.begin({"results.csv"}, {"bench"});
 
   measure_entries(entries, run.executor(), seconds);
   for (const ChosenDevice& chosen : devices) run.device().device->history.used.merge(chosen.device->history.used);
   const std::vector<Row> rows = bench_rows(entries);
   const std::vector<Row> summary = bench_summary(entries);
-  run.write_table("results.csv", tabulate(rows, std::identity{}));
+  run.add_table("results.csv", tabulate(rows, std::identity{}));
   if (std::ranges::any_of(entries, [](const BenchEntry& entry) { return entry.rates.has_value(); }))
-    run.draw({bench_plot(entries)});
-  run.print(format_summary(tabulate(summary, std::identity{}), {}, std::ssize(summary)));
+    draw(run, {bench_plot(entries)});
+  run.add_summary(format_summary(tabulate(summary, std::identity{}), {}, std::ssize(summary)));
   if (devices.size() == 1 && options.text("device") == "auto")
-    run.print(fmt::format("No GPU was timed, because {}.\n", run.device().reason));
-  ExitStatus status = ExitStatus::done;
+    run.add_summary(fmt::format("No GPU was timed, because {}.\n", run.device().reason));
   for (const BenchEntry& entry : entries) {
     if (entry.rates && !entry.slower()) continue;
-    std::cerr << fmt::format("qflip: {} on {}: {}\n", entry.benchmark.name, entry.device.id,
-                             entry.rates ? fmt::format("{:.0f}% slower than the baseline",
-                                                       100 * (1 - entry.rates->median / entry.baseline->median))
-                                         : entry.problem);
-    status = ExitStatus::check_failed;
+    run.fail_check(fmt::format("{} on {}: {}", entry.benchmark.name, entry.device.id,
+                               entry.rates ? fmt::format("{:.0f}% slower than the baseline",
+                                                         100 * (1 - entry.rates->median / entry.baseline->median))
+                                           : entry.problem));
   }
-  return status;
 }
 
 }  // namespace
 
 Command bench_command() {
-  return {"bench",
-          "Time each kind of work on the CPU and on every GPU",
-          "qflip bench --baseline runs/last-night",
-          {{"workloads", "NAME",
-            "lstsq-small, lstsq-paper, lstsq-large, grid-paper, grid-large, basis-rademacher, basis-uniform, "
-            "basis-sparse, sample-paper, sample-large, histogram, fits, tabular, sparse, "
-            "dense, lstd (default: all)"},
-           {"baseline", "DIR", "Exit with status 1 if anything is slower than in this earlier run, beyond the noise"},
-           {"seconds", "S", "About how long to take", "55"}},
-          execute_bench,
-          "workloads"};
+  return {{"bench",
+           "Time each kind of work on the CPU and on every GPU",
+           "qflip bench --baseline runs/last-night",
+           {choices_field("workloads",
+                          {"lstsq-small", "lstsq-paper", "lstsq-large", "grid-paper", "grid-large", "basis-rademacher",
+                           "basis-uniform", "basis-sparse", "sample-paper", "sample-large", "histogram", "fits",
+                           "tabular", "sparse", "dense", "lstd"},
+                          "All by default"),
+            {"baseline", FieldType::text, "DIR",
+             "Exit with status 1 if anything is slower than in this earlier run, beyond the noise"},
+            number_field("seconds", "S", Range::above(0, 1e5), "About how long to take", "55")},
+           "workloads"},
+          execute_bench};
 }
 
 }  // namespace qflip

@@ -1,7 +1,8 @@
-#include "host/cli/command.hpp"
-#include "host/cli/mdp_options.hpp"
+#include "host/experiments/commands.hpp"
+#include "host/experiments/mdp_fields.hpp"
 #include "host/experiments/state_columns.hpp"
 #include "host/model/exact/optimal.hpp"
+#include "host/plots/draw.hpp"
 #include "host/plots/track_picture.hpp"
 
 namespace qflip {
@@ -36,7 +37,7 @@ plot "states.csv" using "state":"value" every {} with points linetype 1 notitle)
                                 mdp.maximises ? "Reward" : "Cost", divide_up(mdp.states, 5000))};
 }
 
-ExitStatus execute_solve(const Options& options, Run& run) {
+void execute_solve(const Options& options, Run& run) {
   const Mdp mdp = read_environment(options);
   const bool tables = !options.flag("no-tables");
   const bool pictures_track = mdp.track && !options.flag("no-plots");
@@ -47,7 +48,7 @@ ExitStatus execute_solve(const Options& options, Run& run) {
   if (pictures_track) plots.push_back(track_plot(*mdp.track, "Optimal cost from rest in each cell"));
   if (!mdp.track && tables) plots.push_back(value_plot(mdp));
   run.use_cpu("exact solvers run on the CPU");
-  run.open_folder(files, names_of(plots));
+  run.begin(files, names_of(plots));
 
   const OptimalValues optimal(mdp);
   int dead_ends = 0;
@@ -56,30 +57,30 @@ ExitStatus execute_solve(const Options& options, Run& run) {
                                      {"pairs", mdp.pairs()},
                                      {"start_value", mdp.shown(optimal.start_value())},
                                      {"dead_ends", dead_ends}}};
-  run.write_table("results.csv", tabulate(summary, std::identity{}));
+  run.add_table("results.csv", tabulate(summary, std::identity{}));
   if (tables) {
-    run.write_table("states.csv", state_table(mdp, optimal));
-    run.write_table("q.csv", q_table(mdp, optimal));
+    run.add_table("states.csv", state_table(mdp, optimal));
+    run.add_table("q.csv", q_table(mdp, optimal));
   }
   if (pictures_track) {
     const auto at_rest = [&](int state) {
       return mdp.cars[state].row_speed == 0 && mdp.cars[state].column_speed == 0 ? 1.0 : 0.0;
     };
-    run.write_table("track.csv", track_cell_table(mdp, [&](int state) { return optimal.value(state); }, at_rest));
-    run.write_table("route.csv", route_table(mdp, optimal.policy()));
+    run.add_table("track.csv", track_cell_table(mdp, [&](int state) { return optimal.value(state); }, at_rest));
+    run.add_table("route.csv", route_table(mdp, optimal.policy()));
   }
-  run.draw(plots);
-  run.print(format_summary(tabulate(summary, std::identity{})));
+  draw(run, plots);
+  run.add_summary(format_summary(tabulate(summary, std::identity{})));
   if (!mdp.track && mdp.starts.size() == 1)
-    run.print(fmt::format("The start is state {}; `start` sets others.\n", mdp.starts[0] + mdp.first_id));
-  return ExitStatus::done;
+    run.add_summary(fmt::format("The start is state {}; `start` sets others.\n", mdp.starts[0] + mdp.first_id));
 }
 
 }  // namespace
 
 Command solve_command() {
-  return {"solve", "Find an environment's exact optimal values", "qflip solve --env racetrack",
-          concatenate({environment_options(), {{"no-tables", "", "Leave out q.csv and states.csv"}}}), execute_solve};
+  return {{"solve", "Find an environment's exact optimal values", "qflip solve --env racetrack",
+           concatenate({environment_fields(), {flag_field("no-tables", "Leave out q.csv and states.csv")}})},
+          execute_solve};
 }
 
 }  // namespace qflip

@@ -1,8 +1,8 @@
 // What a run's results depend on, and whether a saved run may be resumed with the options at hand.
 #pragma once
 
-#include "host/cli/options.hpp"
 #include "host/runs/checkpoint.hpp"
+#include "host/runs/options.hpp"
 #include "host/runs/run_folder.hpp"
 
 namespace qflip {

@@ -1,10 +1,9 @@
-#include <iostream>
-
+#include "host/checks/commands.hpp"
 #include "host/checks/reproduce/flip_figures.hpp"
 #include "host/checks/reproduce/html_report.hpp"
 #include "host/checks/reproduce/racetrack_figures.hpp"
 #include "host/checks/reproduce/small_examples.hpp"
-#include "host/cli/command.hpp"
+#include "host/plots/draw.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
@@ -14,9 +13,9 @@ std::vector<Figure> all_figures() {
   return {figure1(), figure2(), figure3(), figure4(), figure5(), racetrack_figure(), td_figure()};
 }
 
-ExitStatus execute_reproduce(const Options& options, Run& run) {
+void execute_reproduce(const Options& options, Run& run) {
   const bool checks = options.flag("check");
-  const ReproduceSettings settings{options.seed(), options.number<Int64>("trials", Range::counts(10, 1e7))};
+  const ReproduceSettings settings{options.seed(), options.number<Int64>("trials")};
   if (checks && settings.trials < fewest_checked_trials) {
     throw InputError("`trials`: `check` needs at least {} to keep false alarms rare", fewest_checked_trials);
   }
@@ -28,48 +27,51 @@ ExitStatus execute_reproduce(const Options& options, Run& run) {
     panels.insert(panels.end(), figure.panels.begin(), figure.panels.end());
   }
   for (const std::string& panel : panels) files.insert(panel + ".csv");
-  run.open_folder(files, panels);
+  run.begin(files, panels);
 
   std::vector<Exhibit> exhibits(jobs.size());
   std::ranges::transform(jobs, exhibits.begin(), [](const auto& job) { return job(); });
   std::vector<Claim> claims;
   std::vector<Plot> plots;
   for (const Exhibit& exhibit : exhibits) {
-    for (const auto& [file, rows] : exhibit.tables) run.write_table(file, tabulate(rows, std::identity{}));
+    for (const auto& [file, rows] : exhibit.tables) run.add_table(file, tabulate(rows, std::identity{}));
     claims.insert(claims.end(), exhibit.claims.begin(), exhibit.claims.end());
     plots.insert(plots.end(), exhibit.plots.begin(), exhibit.plots.end());
   }
-  run.write_table("results.csv", tabulate(claims, std::mem_fn(&Claim::row)));
-  run.draw(plots);
+  run.add_table("results.csv", tabulate(claims, std::mem_fn(&Claim::row)));
+  draw(run, plots);
   const Facts facts = {{"Command", run.command_line()},
                        {"Device", run.describe_device()},
                        {"Version", fmt::format("qflip {} ({})", version, commit)},
                        {"Time", fmt::format("{:.1f} s", run.seconds())}};
-  run.folder().write("report.html",
-                     [&](std::ostream& out) { out << html_report(exhibits, facts, run.folder().staging()); });
+  if (run.has_folder())
+    run.folder().write("report.html",
+                       [&](std::ostream& out) { out << html_report(exhibits, facts, run.folder().staging()); });
 
   const Int64 total = std::ranges::count_if(claims, [](const Claim& claim) { return claim.expected.has_value(); });
   const Int64 failures = std::ranges::count(claims, false, &Claim::holds);
   std::erase_if(claims, [](const Claim& claim) { return !claim.prominent(); });
-  run.print(claims.empty() ? "" : format_summary(tabulate(claims, std::mem_fn(&Claim::row)), {}, 40));
-  run.print(fmt::format("{} of {} measurements are as expected; see report.html.\n", total - failures, total));
-  if (!checks || failures == 0) return ExitStatus::done;
-  std::cerr << fmt::format("qflip: {} measurements are not as expected; see {}\n", failures,
-                           (run.folder().path() / "results.csv").string());
-  return ExitStatus::check_failed;
+  run.add_summary(claims.empty() ? "" : format_summary(tabulate(claims, std::mem_fn(&Claim::row)), {}, 40));
+  run.add_summary(fmt::format("{} of {} measurements are as expected; see report.html.\n", total - failures, total));
+  if (checks && failures > 0)
+    run.fail_check(fmt::format("{} measurements are not as expected; see {}results.csv", failures,
+                               run.has_folder() ? (run.folder().path() / "").string() : ""));
 }
 
 }  // namespace
 
 Command reproduce_command() {
-  return {"reproduce",
-          "Redo the experiments of Sabes (1993), and hold them to theory",
-          "qflip reproduce fig3 fig4 --check",
-          {{"figures", "NAME", "fig1, fig2, fig3, fig4, fig5, racetrack, td (default: all)"},
-           {"check", "", "Exit with status 1 if a measurement is not as expected"},
-           {"trials", "T", "Trials for each cell of Figure 3(b); the rest scale with it", "1000"}},
-          execute_reproduce,
-          "figures"};
+  std::vector<std::string> names;
+  for (const Figure& figure : all_figures()) names.push_back(figure.name);
+  return {{"reproduce",
+           "Redo the experiments of Sabes (1993), and hold them to theory",
+           "qflip reproduce fig3 fig4 --check",
+           {choices_field("figures", names, "All by default"),
+            flag_field("check", "Exit with status 1 if a measurement is not as expected"),
+            number_field("trials", "T", Range::counts(10, 1e7),
+                         "Trials for each cell of Figure 3(b); the rest scale with it", "1000")},
+           "figures"},
+          execute_reproduce};
 }
 
 }  // namespace qflip

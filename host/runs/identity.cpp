@@ -1,4 +1,4 @@
-#include "host/cli/identity.hpp"
+#include "host/runs/identity.hpp"
 
 #include "host/input/file.hpp"
 
@@ -62,8 +62,14 @@ std::vector<Checkpoint> runs_in(const std::filesystem::path& folder) {
 std::map<std::string, std::string> input_files(const Options& options) {
   std::map<std::string, std::string> files;
   for (const auto& [name, value] : options.all_given()) {
-    const std::optional<Uint64> sum = checksum_when_read(value);
-    if (sum && changes_results(name)) files[name] = fmt::format("{:016x}", *sum);
+    std::vector<std::string> parts = options.inputs(name);
+    bool has_file = false;
+    for (std::string& part : parts) {
+      const std::optional<Uint64> sum = checksum_when_read(part);
+      if (sum) part = fmt::format("{:016x}", *sum);
+      has_file = has_file || sum;
+    }
+    if (has_file && changes_results(name)) files[name] = fmt::to_string(fmt::join(parts, "\n"));
   }
   return files;
 }

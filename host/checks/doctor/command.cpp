@@ -1,7 +1,5 @@
-#include <iostream>
-
+#include "host/checks/commands.hpp"
 #include "host/checks/doctor/doctor.hpp"
-#include "host/cli/command.hpp"
 #include "host/interruption.hpp"
 #include "host/version.hpp"
 
@@ -25,11 +23,12 @@ std::string describe_devices() {
   return gpus.count > 0 ? text : text + fmt::format("  {:<8}none: {}\n", "cuda", gpus.why_none);
 }
 
-ExitStatus execute_doctor(const Options& options, Run& run) {
+void execute_doctor(const Options& options, Run& run) {
   Device& device = *run.device().device;
-  if (options.given("out")) run.open_folder({"results.csv"}, {});
-  run.print(fmt::format("qflip {} ({})\nDevices\n{}Libraries\n  {}\nChecking {} against a float64 reference\n", version,
-                        commit, describe_devices(), fmt::join(libraries_in_use(device), ", "), run.describe_device()));
+  if (options.given("out")) run.begin({"results.csv"}, {});
+  run.add_summary(fmt::format("qflip {} ({})\nDevices\n{}Libraries\n  {}\nChecking {} against a float64 reference\n",
+                              version, commit, describe_devices(), fmt::join(libraries_in_use(device), ", "),
+                              run.describe_device()));
   std::vector<Row> rows;
   int failures = 0;
   for (const Check& check : all_checks(/*thorough=*/true)) {
@@ -37,31 +36,26 @@ ExitStatus execute_doctor(const Options& options, Run& run) {
     std::string problem;
     try {
       check.run(device);
-      run.print(fmt::format("  pass  {}\n", check.name));
+      run.add_summary(fmt::format("  pass  {}\n", check.name));
     } catch (const std::runtime_error& error) {
       problem = error.what();
       ++failures;
-      std::cerr << fmt::format("  FAIL  {}: {}\n", check.name, problem);
+      run.warn(fmt::format("FAIL  {}: {}", check.name, problem));
     }
     rows.push_back({{"check", check.name}, {"verdict", problem.empty() ? "pass" : "FAIL"}, {"problem", problem}});
   }
-  if (options.given("out")) run.write_table("results.csv", tabulate(rows, std::identity{}));
+  run.add_table("results.csv", tabulate(rows, std::identity{}));
   if (failures > 0) {
-    std::cerr << fmt::format("qflip: {} failed {} of {} checks; do not trust its results\n", run.device().name,
-                             failures, rows.size());
-    return ExitStatus::check_failed;
+    return run.fail_check(
+        fmt::format("{} failed {} of {} checks; do not trust its results", run.device().name, failures, rows.size()));
   }
-  run.print(fmt::format("{} passed all {} checks.\n", run.device().name, rows.size()));
-  return ExitStatus::done;
+  run.add_summary(fmt::format("{} passed all {} checks.\n", run.device().name, rows.size()));
 }
 
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor",
-          "List the devices, and check one against a float64 reference",
-          "qflip doctor --device cuda",
-          {},
+  return {{"doctor", "List the devices, and check one against a float64 reference", "qflip doctor --device cuda"},
           execute_doctor};
 }
 

@@ -1,4 +1,4 @@
-#include "host/interruption.hpp"
+#include "host/cli/signals.hpp"
 
 #include <atomic>
 #include <csignal>
@@ -7,10 +7,17 @@ namespace qflip {
 namespace {
 
 std::atomic<int> received{0};
+std::stop_source stop_source;
+
+// With no callback registered, a request only sets a flag, so a handler may make it.
+void interrupt(int signal) {
+  received = signal;
+  stop_source.request_stop();
+}
 
 }  // namespace
 
-void catch_interruptions() {
+std::stop_token catch_signals() {
   struct sigaction action{};
   action.sa_handler = interrupt;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
@@ -27,12 +34,9 @@ void catch_interruptions() {
 
   // Only the write then fails. That stops the run if it was to a table, and not if it was to the screen.
   for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, SIG_IGN);
+  return stop_source.get_token();
 }
 
-void interrupt(int signal) { received = signal; }
-
-void throw_if_interrupted() {
-  if (received != 0) throw Interrupted(received);
-}
+int signal_received() { return received; }
 
 }  // namespace qflip

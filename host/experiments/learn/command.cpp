@@ -1,20 +1,17 @@
-#include "host/cli/command.hpp"
-#include "host/cli/feature_options.hpp"
-#include "host/cli/mdp_options.hpp"
+#include "host/experiments/commands.hpp"
+#include "host/experiments/learn/fields.hpp"
 #include "host/experiments/learn/plots.hpp"
+#include "host/experiments/mdp_fields.hpp"
+#include "host/plots/draw.hpp"
 #include "host/plots/track_picture.hpp"
 
 namespace qflip {
 namespace {
 
 LearnSettings read_learn_settings(const Options& options) {
-  constexpr std::array<std::string_view, 2> samplings = {"trajectory", "iid"};
-  LearnSettings settings = read_learner(options);
-  settings.algorithm = options.choice<Algorithm>("algo", algorithm_names);
+  LearnSettings settings = read_learner(options, learn_members());
   settings.features = parse_feature_spec(options.text("features"));
-  settings.policy = options.optional_text("policy");
-  settings.iid = options.choice<bool>("sampling", samplings);
-  settings.log_points = options.flag("log-points");
+  settings.iid = options.choice<bool>("sampling");
   options.allow_only_if(settings.replay > 0, "replay-size", "with `replay`");
   options.allow_only_if(is_least_squares(settings.algorithm), "ridge", "to `algo` lstd and rlstd");
   settings.check();
@@ -36,13 +33,13 @@ Plot picture_track(const LearnProblem& problem, const std::vector<SettingResult>
     policy(state, greedy);
     return linear_value(features, site_of_pair(mdp, features, state, greedy[0].pair), weights);
   };
-  run.write_table("track.csv", track_cell_table(mdp, value, [&](int state) { return problem.state_shares[state]; }));
-  run.write_table("route.csv", route_table(mdp, policy));
+  run.add_table("track.csv", track_cell_table(mdp, value, [&](int state) { return problem.state_shares[state]; }));
+  run.add_table("route.csv", route_table(mdp, policy));
   return track_plot(*mdp.track, best ? "Values of the mean weights, by visit; " + describe_setting(problem, *best)
                                      : "True values, by visit");
 }
 
-ExitStatus describe_learning(const LearnProblem& problem, const Learning& learning, Run& run) {
+void describe_learning(const LearnProblem& problem, const Learning& learning, Run& run) {
   const LearnJob& job = problem.job;
   const auto row = [&](const LearnerSetting& setting) {
     return Row{{"alpha", is_least_squares(job.algorithm) ? Cell() : Cell(setting.alpha)},
@@ -51,12 +48,11 @@ ExitStatus describe_learning(const LearnProblem& problem, const Learning& learni
                {job.rules.counts_steps ? "steps" : "episodes", job.points.back()},
                {"features", problem.feature_count}};
   };
-  run.print(format_summary(tabulate(job.settings, row), {}, std::ssize(job.settings)));
-  run.print_forecast(learning.forecast());
-  return ExitStatus::done;
+  run.add_summary(format_summary(tabulate(job.settings, row), {}, std::ssize(job.settings)));
+  run.add_forecast(learning.forecast());
 }
 
-ExitStatus execute_learn(const Options& options, Run& run) {
+void execute_learn(const Options& options, Run& run) {
   LearnSettings settings = read_learn_settings(options);
   const Mdp mdp = read_environment(options);
   add_coordinates(options, mdp, {&settings.features, 1});
@@ -73,48 +69,27 @@ ExitStatus execute_learn(const Options& options, Run& run) {
   }
   if (plots_a_selection(problem)) files.insert(plotted_file);
   if (problem.job.settings.size() > 1) files.insert(sensitivity_file);
-  run.open_folder(files, plot_names);
-  if (run.had_finished()) return ExitStatus::done;
+  if (!run.begin(files, plot_names)) return;
 
   const std::vector<SettingResult> results = learning.run();
-  if (!run.write_results(
+  if (!run.add_results(
           {{"results.csv", curve_table(problem, results)}, {"weights.csv", weight_table(problem, results)}}))
-    return ExitStatus::done;
-  if (files.contains(plotted_file)) run.write_table(plotted_file, plotted_table(problem, results));
-  if (files.contains(sensitivity_file)) run.write_table(sensitivity_file, sensitivity_table(problem, results));
+    return;
+  if (files.contains(plotted_file)) run.add_table(plotted_file, plotted_table(problem, results));
+  if (files.contains(sensitivity_file)) run.add_table(sensitivity_file, sensitivity_table(problem, results));
   std::vector<Plot> plots = learn_plots(problem, results);
   if (pictures_track) plots.push_back(picture_track(problem, results, run));
-  run.draw(plots);
-  run.print(summarise_learning(problem, results));
-  return ExitStatus::done;
+  draw(run, plots);
+  run.add_summary(summarise_learning(problem, results));
 }
 
 }  // namespace
 
 Command learn_command() {
-  const std::vector<OptionSpec> what = {
-      {"algo", "NAME", "true-value, mc, td, residual, lstd or rlstd to evaluate; q, sarsa or residual-q to control",
-       "td"},
-      {"features", "SPEC|FILE",
-       "tabular, aggregate:d=, hat:d=, rbf:d=,width=, tile:tilings=,tiles=, poly:degree=, fourier:order=, random:d=, "
-       "or a matrix",
-       "tabular"},
-      coordinates_option(),
-      {"policy", "NAME|FILE", "The policy to evaluate: optimal (the default), random, or a file"},
-      {"agents", "A", "Independent learners for each setting", "1024"}};
-  const std::vector<OptionSpec> details = {
-      {"sampling", "NAME", "trajectory, or iid draws from the visit distribution", "trajectory"},
-      {"hidden", "H", "Learn a network with H hidden units on top of the features"},
-      {"replay", "K", "Also relearn K stored transitions a step"},
-      {"replay-size", "M", "The latest transitions that are stored", "10000"},
-      {"ridge", "R", "LSTD starts from R times each feature's mean square", "1e-8"},
-      {"points", "K", "Points on each curve", "25"},
-      {"log-points", "", "Space the points evenly on a logarithmic axis"},
-      {"greedy-agents", "K",
-       "Greedy policies evaluated before the last point (default: A/64, from 8 to 256); 0 for none at all"}};
-  return {"learn", "Run many independent learners, and measure them against exact answers",
-          "qflip learn --env racetrack --algo td --lambda 0,0.9 --alpha 0.1,0.01 --features rbf:d=100,width=2",
-          concatenate({environment_options(), what, learner_options(), details, long_run_options()}), execute_learn};
+  return {{"learn", "Run many independent learners, and measure them against exact answers",
+           "qflip learn --env racetrack --algo td --lambda 0,0.9 --alpha 0.1,0.01 --features rbf:d=100,width=2",
+           concatenate({environment_fields(), fields_of(learn_members()), long_run_fields()})},
+          execute_learn};
 }
 
 }  // namespace qflip

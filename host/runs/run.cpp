@@ -1,15 +1,14 @@
-#include "host/cli/run.hpp"
+#include "host/runs/run.hpp"
 
 #include <fmt/chrono.h>
 
 #include <Eigen/Core>
 #include <boost/version.hpp>
-#include <iostream>
 
-#include "host/checks/doctor/doctor.hpp"
-#include "host/cli/identity.hpp"
 #include "host/input/table_notes.hpp"
 #include "host/interruption.hpp"
+#include "host/runs/identity.hpp"
+#include "host/runs/stored_result.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
@@ -20,21 +19,22 @@ constexpr const char* partial_prefix = "partial-";
 
 }  // namespace
 
-std::vector<OptionSpec> common_options() {
-  return {{"device", "DEVICE", "auto, cpu, cuda or cuda:K", "auto"},
-          {"engine", "NAME", "Force one of the engines that doctor lists, where it suits the job"},
-          {"threads", "T", "CPU threads (default: every core)"},
-          {"seed", "S", "A 64-bit seed", "0"},
-          {"out", "DIR", "The folder for the results (default: a new one under runs/)"},
-          {"overwrite", "", "Replace the run in that folder; other files stay"},
-          {"quiet", "", "Print only errors"},
-          {"no-plots", "", "Write the tables only"},
-          {"config", "FILE", "Read options from a TOML or JSON file, or from a run.json"}};
+std::vector<Field> common_fields() {
+  return {{"device", FieldType::text, "DEVICE", "auto, cpu, cuda or cuda:K", "auto"},
+          {"engine", FieldType::text, "NAME", "Force one of the engines that doctor lists, where it suits the job"},
+          number_field("threads", "T", Range::counts(1, 4096), "CPU threads (default: every core)"),
+          number_field("seed", "S", Range::counts(0, 0x1p64), "A 64-bit seed", "0"),
+          {"out", FieldType::text, "DIR",
+           "The folder for the results (on the command line, by default a new one under runs/)"},
+          flag_field("overwrite", "Replace the run in that folder; other files stay"),
+          flag_field("quiet", "Show only errors and warnings"),
+          flag_field("no-plots", "Write the tables only"),
+          {"config", FieldType::text, "FILE", "Read options from a TOML or JSON file, or from a run.json"}};
 }
 
-std::vector<OptionSpec> long_run_options() {
-  return {{"resume", "", "Go on with the run in `out`, or extend it with more `trials`"},
-          {"dry-run", "", "Print what would run, its memory and its estimated time"}};
+std::vector<Field> long_run_fields() {
+  return {flag_field("resume", "Go on with the run in `out`, or extend it with more `trials`"),
+          flag_field("dry-run", "Only say what would run, its memory and its estimated time")};
 }
 
 std::vector<std::string> libraries_in_use(const Device& device) {
@@ -45,17 +45,15 @@ std::vector<std::string> libraries_in_use(const Device& device) {
   return libraries;
 }
 
-Run::Run(std::string command, std::string command_line, const Options& options, Ranks& ranks)
-    : command_(std::move(command)),
-      command_line_(std::move(command_line)),
-      options_(options),
-      ranks_(ranks),
-      seed_(options.seed()),
-      threads_(options.optional_number<int>("threads", Range::counts(1, 4096)).value_or(ranks.own_cores())),
-      quiet_(options.flag("quiet") || !ranks.leads()),
-      draws_(!options.flag("no-plots")),
-      saves_(options.declares("resume") && ranks.leads()),
-      progress_(!quiet_) {
+Run::Run(const std::string& command, const Options& options, const Caller& caller, const SelfChecks& self_checks)
+    : options_(options),
+      caller_(caller),
+      self_checks_(self_checks),
+      ranks_(caller.ranks != nullptr ? *caller.ranks : own_ranks_),
+      threads_(options.given("threads") ? options.number<int>("threads") : ranks_.own_cores()),
+      saves_(options.declares("resume") && ranks_.leads()),
+      progress_(caller.control, options.flag("quiet") || !ranks_.leads()),
+      result_{command} {
   options.allow_only_if(options.given("out") || !options.flag("resume"), "resume", "with `out`, the folder of the run");
   if (options.flag("resume") && options.flag("overwrite")) throw InputError("give one of `resume` and `overwrite`");
 }
@@ -80,11 +78,11 @@ const ChosenDevice& Run::device() {
 Executor Run::executor() {
   Device& chosen = *device().device;
   ranks_.announce_device(chosen.info().uuid);
-  return {chosen, threads_, progress_, self_checks, ranks_, saves_ ? &checkpoint_ : nullptr};
+  return {chosen, threads_, progress_, self_checks_, ranks_, saves_ ? &checkpoint_ : nullptr};
 }
 
 void Run::expect(JobSize size) {
-  if (options_.text("device") != "auto" || options_.given("engine")) return;
+  if (device_ || options_.text("device") != "auto" || options_.given("engine")) return;
   size.cost /= ranks_.count();
   if (const auto reason = reason_for_cpu(size, threads_)) use_cpu(*reason);
 }
@@ -107,7 +105,7 @@ std::string Run::describe_device() {
 
 void Run::report_tables() {
   for (const std::string& note : take_table_notes()) {
-    if (std::ranges::count(tables_read_, note) == 0) print(tables_read_.emplace_back(note) + '\n');
+    if (std::ranges::count(tables_read_, note) == 0) add_summary(tables_read_.emplace_back(note) + '\n');
   }
 }
 
@@ -181,53 +179,58 @@ void Run::settle_earlier_run() {
   had_finished_ = had_finished_ && !find_difference(on_record, checkpoint_.identity, options_, Trials::same);
 }
 
-void Run::open_folder(std::set<std::string> files, const std::vector<std::string>& plot_names) {
-  report_tables();
-  checkpoint_.identity = identity_of(command_, options_);
-  checkpoint_.settings = options_.all_given();
-  meet_other_ranks();
-  if (!ranks_.leads()) return;
+void Run::open_folder(std::set<std::string> files) {
   if (saves_) {
     for (const std::string& name : std::set(files)) files.insert(partial_prefix + name);
     files.insert({checkpoint_name, replacement_checkpoint_name});
   }
-  for (const std::string& name : plot_names) {
-    if (draws_) files.insert({name + ".gp", name + ".png", name + ".svg"});
-  }
   folder_.emplace(options_.given("out") ? std::filesystem::path(options_.text("out"))
-                                        : RunFolder::make_default(command_));
+                                        : RunFolder::make_default(result_.command));
   settle_earlier_run();
   folder().plan(std::move(files), describe());
   folder().keep_inputs();
   if (replaces_) folder().spare_earlier_run();
   checkpoint_.store = [this](const Bytes& bytes) {
     folder().add(replaces_ ? replacement_checkpoint_name : checkpoint_name, [&](std::ostream& out) { out << bytes; });
+    result_.checkpoint = bytes;
   };
-  // From now on, --resume on its own means this run, and not the one that it replaces.
+  // From now on, `resume` on its own means this run, and not the one that it replaces.
   if (replaces_ && options_.flag("overwrite")) checkpoint_.write();
-  if (quiet_ || had_finished_) return;
-  for (int rank = 0; rank < ranks_.count(); ++rank) {
-    std::cerr << fmt::format("{} on {}.\n", ranks_.count() == 1 ? "Running" : fmt::format("Rank {} runs", rank),
-                             rank_devices_[rank]);
+}
+
+bool Run::begin(std::set<std::string> files, const std::vector<std::string>& plot_names) {
+  began_ = true;
+  report_tables();
+  checkpoint_.identity = identity_of(result_.command, options_);
+  checkpoint_.settings = options_.all_given();
+  checkpoint_.store = [this](const Bytes& bytes) { result_.checkpoint = bytes; };
+  meet_other_ranks();
+  for (const std::string& name : plot_names) {
+    if (!options_.flag("no-plots")) files.insert({name + ".gp", name + ".png", name + ".svg"});
+  }
+  if (ranks_.leads() && (options_.given("out") || caller_.always_writes)) open_folder(std::move(files));
+  Bytes verdict = had_finished_ ? "finished" : "";
+  ranks_.broadcast(verdict);
+  if (!verdict.empty()) return false;
+  for (int rank = 0; rank < std::ssize(rank_devices_); ++rank) {
+    progress_.notify(Notice::status,
+                     fmt::format("{} on {}.", ranks_.count() == 1 ? "Running" : fmt::format("Rank {} runs", rank),
+                                 rank_devices_[rank]));
   }
   if (options_.flag("resume"))
-    std::cerr << (checkpoint_.stages.empty() ? "Nothing is saved yet, so this starts afresh.\n" : "Resuming.\n");
+    progress_.notify(Notice::status,
+                     checkpoint_.stages.empty() ? "Nothing is saved yet, so this starts afresh." : "Resuming.");
+  return true;
 }
 
-bool Run::had_finished() const {
-  Bytes answer = had_finished_ ? "yes" : "no";
-  ranks_.broadcast(answer);
-  return answer == "yes";
-}
-
-bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables) {
+bool Run::add_results(const std::vector<std::pair<std::string, Table>>& tables) {
   if (!ranks_.leads()) return false;
   if (!cut_short()) {
-    for (const auto& [file, table] : tables) write_table(file, table);
+    for (const auto& [file, table] : tables) add_table(file, table);
     return true;
   }
   for (const auto& [file, table] : tables) {
-    if (table.rows == 0) continue;
+    if (table.rows == 0 || !folder_) continue;
     const Table marked{table.rows, [&](Int64 index) {
                          Row row = table.row(index);
                          row.emplace_back("partial", 1);
@@ -235,46 +238,52 @@ bool Run::write_results(const std::vector<std::pair<std::string, Table>>& tables
                        }};
     const std::string name = (beside_earlier_run() ? partial_prefix : "") + file;
     if (partial_results_.empty()) partial_results_ = name;
-    if (!beside_earlier_run()) write_table(name, marked);
-    if (beside_earlier_run()) folder().add(name, [&](std::ostream& out) { write_csv(out, marked); });
+    if (!beside_earlier_run()) add_table(name, marked);
+    if (beside_earlier_run()) folder().add(name, [&](std::ostream& out) { write_csv(out, collect(marked)); });
   }
   return false;
 }
 
-void Run::write_table(const std::string& file, const Table& table) {
-  progress_.clear();
-  folder().write(file, [&](std::ostream& out) { write_csv(out, table); });
+void Run::add_table(const std::string& file, const Table& table) {
+  const std::string name = std::filesystem::path(file).stem();
+  result_.tables[name] = collect(table);
+  if (folder_) write_table(*folder_, name, result_.tables[name]);
 }
 
-void Run::draw(const std::vector<Plot>& plots) {
-  for (const Plot& plot : plots) {
-    plots_.push_back(
-        {{"name", plot.name}, {"width", plot.width}, {"height", plot.height}, {"commands", plot.commands}});
-    if (draws_) folder().write(plot.name + ".gp", [&](std::ostream& out) { out << gnuplot_script(plot); });
-  }
-  if (!draws_) return;
-  try {
-    if (!run_gnuplot(folder().staging(), names_of(plots))) {
-      std::cerr << "qflip: the tables and the .gp scripts are written but not drawn: " << gnuplot_missing << ".\n";
-    }
-  } catch (const std::runtime_error& error) {
-    plot_failure_ = error.what();  // reported once the run is on record
-  }
-  for (const Plot& plot : plots) {
-    for (const char* format : {".png", ".svg"}) folder().adopt(plot.name + format);
-  }
+void Run::add_array(const std::string& file, Array array) {
+  const std::string name = std::filesystem::path(file).stem();
+  if (folder_) write_array(*folder_, name, array);
+  result_.arrays[name] = std::move(array);
 }
 
-void Run::print(const std::string& text) {
-  progress_.clear();
-  if (!quiet_) std::cout << spell_as_flags(text) << std::flush;
+void Run::add_summary(const std::string& text) {
+  result_.summary += text;
+  if (!text.empty()) progress_.notify(Notice::summary, text);
 }
 
-void Run::print_forecast(Forecast forecast, bool upper_bound) {
-  print(fmt::format("On {}{}:\n  memory  {:.3g} MB for the trials in flight\n  time    {} {}\n",
-                    ranks_.count() > 1 ? fmt::format("{} ranks like ", ranks_.count()) : "", describe_device(),
-                    static_cast<double>(forecast.bytes) / 1e6, upper_bound ? "at most about" : "about",
-                    describe_time(forecast.seconds)));
+void Run::fail_check(const std::string& text) {
+  result_.checks_passed = false;
+  warn(text);
+}
+
+Result Run::run_within(const Command& command, Given given) {
+  const Caller inner_caller{.command_line = spell_command_line(command, given)};
+  given.insert(
+      {{"seed", options_.text("seed")}, {"threads", std::to_string(threads_)}, {"device", options_.text("device")}});
+  if (options_.given("engine")) given["engine"] = options_.text("engine");
+  const std::vector<Field> fields = concatenate({command.fields, common_fields()});
+  const Options options(fields, std::move(given));
+  Run inner(command.name, options, inner_caller, self_checks_);
+  inner.device_ = device();
+  command.execute(options, inner);
+  return inner.finish();
+}
+
+void Run::add_forecast(Forecast forecast, bool upper_bound) {
+  add_summary(fmt::format("On {}{}:\n  memory  {:.3g} MB for the trials in flight\n  time    {} {}\n",
+                          ranks_.count() > 1 ? fmt::format("{} ranks like ", ranks_.count()) : "", describe_device(),
+                          static_cast<double>(forecast.bytes) / 1e6, upper_bound ? "at most about" : "about",
+                          describe_time(forecast.seconds)));
 }
 
 Json Run::describe() {
@@ -283,12 +292,12 @@ Json Run::describe() {
     settings.erase(about_this_call);
   Json description = {{"version", version},
                       {"commit", commit},
-                      {"command", command_},
-                      {"command_line", command_line_},
+                      {"command", result_.command},
+                      {"command_line", command_line()},
                       {"settings", settings},
                       {"defaults", options_.defaults()},
                       {"inputs", input_files(options_)},
-                      {"seed", seed_},
+                      {"seed", options_.seed()},
                       {"device", {{"id", device().id}, {"name", device().name}, {"threads", threads_}}},
                       {"engines", device().device->history.used},
                       {"libraries", libraries_in_use(*device().device)}};
@@ -298,35 +307,43 @@ Json Run::describe() {
   return description;
 }
 
-void Run::finish() {
-  report_tables();
-  if (!folder_) return;
-  progress_.clear();
+void Run::finish_early(Json description) {
+  if (!folder_) throw Interrupted();
   const std::string name = folder_->path().string();
-  if (had_finished_) return print(fmt::format("The run in {} had finished, and is left as it is.\n", name));
-  folder_->keep_inputs();  // some may have been read since the folder was opened
-  Json description = describe();
-  if (cut_short()) {
-    description["partial"] = true;
-    if (!partial_results_.empty() && !beside_earlier_run()) folder_->finish(description, false);
-    if (!partial_results_.empty())
-      std::cerr << fmt::format("Wrote partial results to {}/{}.\n", name, partial_results_);
-    const bool needs_settings = !replaces_ && folder_->holds(replacement_checkpoint_name);
-    const std::string again =
-        needs_settings ? command_line_ : fmt::format("qflip {} --resume --out {}", command_, shell_word(name));
-    if (!checkpoint_.stages.empty()) std::cerr << fmt::format("To go on, run: {}\n", again);
-    throw_if_interrupted();
+  description["partial"] = true;
+  if (!partial_results_.empty() && !beside_earlier_run()) folder_->finish(description, false);
+  if (!partial_results_.empty()) warn(fmt::format("Wrote partial results to {}/{}", name, partial_results_));
+  const bool needs_settings = !replaces_ && folder_->holds(replacement_checkpoint_name);
+  const std::string again =
+      needs_settings ? command_line() : fmt::format("qflip {} --resume --out {}", result_.command, shell_word(name));
+  if (!checkpoint_.stages.empty()) progress_.notify(Notice::warning, "To go on, run: " + again);
+  throw Interrupted();
+}
+
+Result Run::finish() {
+  report_tables();
+  if (!began_ || !ranks_.leads()) return std::move(result_);
+  const std::string name = folder_ ? folder_->path().string() : "";
+  if (had_finished_) {
+    add_summary(fmt::format("The run in {} had finished, and is left as it is.\n", name));
+    return read_result(name);
   }
+  if (folder_) folder_->keep_inputs();  // some may have been read since the folder was opened
+  Json description = describe();
+  if (cut_short()) finish_early(description);
   description.update(Json{{"finished", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
                           {"wall_seconds", seconds()},
-                          {"plots", plots_}});
+                          {"summary", result_.summary}});
   if (replaces_) folder_->rename_at_finish(replacement_checkpoint_name, checkpoint_name);
-  folder_->finish(description, true);
-  if (!plot_failure_.empty()) {
+  if (folder_) folder_->finish(description, true);
+  if (!late_failure_.empty()) {
     throw_if_interrupted();  // Ctrl-C reaches gnuplot too
-    throw std::runtime_error(plot_failure_);
+    throw std::runtime_error(late_failure_);
   }
-  print(fmt::format("Wrote {} in {:.3g} s.\n", name, seconds()));
+  progress_.finish();
+  if (folder_) progress_.notify(Notice::summary, fmt::format("Wrote {} in {:.3g} s.\n", name, seconds()));
+  result_.record = record_text(new_record(description, true));
+  return std::move(result_);
 }
 
 }  // namespace qflip

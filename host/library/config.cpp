@@ -1,6 +1,4 @@
-#include "host/cli/config.hpp"
-
-#include <fmt/ranges.h>
+#include "host/library/config.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -40,43 +38,46 @@ Config parse_config(const std::string& path) {
   const std::string text = read_text(path);
   // Both libraries recurse once for each level.
   if (std::ranges::count(text, '[') + std::ranges::count(text, '{') > 500)
-    throw InputError("--config: {} has more than 500 lists and sections, so it is not a file of options", path);
+    throw InputError("`config`: {} has more than 500 lists and sections, so it is not a file of options", path);
   const bool is_json = trim(text).starts_with('{');
   try {
     std::istringstream stream(text);
     return is_json ? Config::parse(stream) : from_toml(toml::parse(stream, path));
   } catch (const std::exception& error) {
-    throw InputError("--config: {} is not valid {}: {}", path,
+    throw InputError("`config`: {} is not valid {}: {}", path,
                      is_json ? "JSON" : "TOML, where text and ranges go in quotes and lists in brackets", error.what());
   }
 }
 
-std::string spell_setting(const Config& value, const std::string& where) {
+Value read_setting(const Config& value, const std::string& where) {
   std::vector<std::string> parts;
   for (const Config& part : value.is_array() ? value : Config::array({value})) {
     if (part.is_structured() || part.is_null())
       throw InputError("{}: expected text, a number, true, false or a list of them", where);
     parts.push_back(part.is_string() ? part.get<std::string>() : part.dump());
   }
-  return fmt::to_string(fmt::join(parts, ","));
+  return parts;
 }
 
 }  // namespace
 
-std::map<std::string, std::string> read_config(const std::string& path, const std::string& command,
-                                               const std::set<std::string>& commands) {
+std::string field_spelling(const std::string& key) {
+  std::string name = lowercase(key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+Settings read_config(const std::string& path, const std::string& command) {
   Config config = parse_config(path);
   if (config.contains("settings")) {
     if (config["command"] != command)
-      throw InputError("--config: {} records a run of {}", path, config["command"].dump());
+      throw InputError("`config`: {} records a run of {}", path, config["command"].dump());
     config = Config(config["settings"]);
   }
-  using Settings = std::map<std::string, std::string>;
   const auto set = [&](Settings& settings, const std::string& key, const Config& value) {
-    std::string name = lowercase(key);
-    std::ranges::replace(name, '_', '-');
-    if (!settings.emplace(name, spell_setting(value, fmt::format("--config: {}: {}", path, quote(key)))).second)
-      throw InputError("--config: {} sets {} twice", path, quote(name));
+    const std::string name = field_spelling(key);
+    if (!settings.emplace(name, read_setting(value, fmt::format("`config`: {}: {}", path, quote(key)))).second)
+      throw InputError("`config`: {} sets {} twice", path, quote(name));
   };
   Settings own;
   Settings common;
@@ -85,8 +86,8 @@ std::map<std::string, std::string> read_config(const std::string& path, const st
       set(common, key, value);
     } else if (lowercase(key) == command) {
       for (const auto& [own_key, own_value] : value.items()) set(own, own_key, own_value);
-    } else if (!commands.contains(lowercase(key))) {
-      throw InputError("--config: {} has a section {}, which is not a command", path, quote(key));
+    } else if (std::ranges::count(commands(), lowercase(key), &CommandInfo::name) == 0) {
+      throw InputError("`config`: {} has a section {}, which is not a command", path, quote(key));
     }
   }
   own.merge(common);

@@ -1,10 +1,10 @@
-#include "host/cli/command.hpp"
+#include "host/library/call.hpp"
 #include "host/plots/redraw.hpp"
 
 namespace qflip {
 namespace {
 
-ExitStatus execute_report(const Options& options, Run& run) {
+void execute_report(const Options& options, Run& run) {
   for (const char* name : {"out", "overwrite", "no-plots"}) options.allow_only_if(false, name, "to other commands");
   if (!options.given("folder")) throw InputError("report: name the folder of a run");
   const std::filesystem::path path = options.text("folder");
@@ -19,19 +19,18 @@ ExitStatus execute_report(const Options& options, Run& run) {
     throw InputError("report: {} records no plots; repeat the run with `config` {} `no-plots`=false", path.string(),
                      (path / record_name).string());
   }
-  run.print(fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string()));
-  return ExitStatus::done;
+  run.add_summary(fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string()));
 }
 
 }  // namespace
 
 Command report_command() {
-  return {"report",
-          "Draw a stored run's plots again",
-          "qflip report runs/sweep-20270102-020000",
-          {{"folder", "DIR", "The folder of a finished run"}},
-          execute_report,
-          "folder"};
+  return {{"report",
+           "Draw a stored run's plots again",
+           "qflip report runs/sweep-20270102-020000",
+           {{"folder", FieldType::text, "DIR", "The folder of a finished run"}},
+           "folder"},
+          execute_report};
 }
 
 }  // namespace qflip
