@@ -37,11 +37,13 @@ std::string processor_name() {
 // time. They are never closed, since CUDA may have gone by the time that statics are destroyed.
 std::shared_ptr<Device> borrow(const std::string& id, const std::function<std::unique_ptr<Device>()>& open) {
   static std::mutex mutex;
-  static auto& idle = *new std::multimap<std::string, Device*>;
-  std::unique_lock lock(mutex);
-  const auto found = idle.extract(id);
-  lock.unlock();
-  Device* device = found ? found.mapped() : open().release();
+  static auto& idle = *new std::map<std::string, std::vector<Device*>>;
+  Device* device = nullptr;
+  if (const std::scoped_lock lock(mutex); !idle[id].empty()) {
+    device = idle[id].back();
+    idle[id].pop_back();
+  }
+  if (device == nullptr) device = open().release();
   const auto lists = [](Device& own) {
     return std::tie(own.flip_engines, own.fit_engines, own.learn_engines, own.landscape_engines);
   };
@@ -51,7 +53,7 @@ std::shared_ptr<Device> borrow(const std::string& id, const std::function<std::u
             lists(*returned) = engines;
             returned->history.used.clear();
             const std::scoped_lock again(mutex);
-            idle.emplace(id, returned);
+            idle[id].push_back(returned);
           }};
 }
 

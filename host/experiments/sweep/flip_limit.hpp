@@ -1,4 +1,4 @@
-// The flip rate as N → ∞ with d/N fixed. docs/mathematics.md derives it.
+// The flip rate as N → ∞ with d/N fixed. docs/sweep.md derives it.
 #pragma once
 
 #include <optional>
