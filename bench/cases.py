@@ -52,9 +52,13 @@ class Group:
     mean_target: float | None = None  # for the geometric mean of the speed-ups
 
 
+def lstsq_variants(n: int, dimensions: Sequence[int]) -> list[Lazy]:
+    return [Lazy("array_flips", "lstsq_peer", (n, dimensions, way)) for way in ("float64", "float32", "TF32")]
+
+
 def sweep_case(n: int, d: int, method: str, target: float) -> Case:
     if method == "lstsq":
-        variants = [Lazy("array_flips", "lstsq_peer", (n, d, refined)) for refined in (False, True)]
+        variants = lstsq_variants(n, [d])
     else:
         variants = [Lazy("array_flips", "sample_peer", (n, d, multiple)) for multiple in (1, 8)]
     return Case(
@@ -78,14 +82,29 @@ def sample(frameworks: bool) -> Group:
     return Group("trials", [sweep_case(n, n * 3 // 10, "sample", 3) for n in sizes])
 
 
-def grid() -> Group:
-    peers = Lazy("flip_peer", "grid_peers", (420, range(21, 420, 21)))
+def grid(frameworks: bool) -> Group:
+    """The first case is like for like: both sides factor one basis for every d."""
+    n, dimensions = 420, range(21, 420, 21)
     command = "sweep --n 420 --ratio 0.05:0.95:0.05 --method {} --trials"
-    cases = [
-        Case(f"19 ratios at N = 420, by {method}", command.format(method).split(), target, 0.02, peers, items=19)
-        for method, target in (("lstsq", 20), ("sample", 200))
+    nested, separate = Lazy("grid_peer", "peers", (n, dimensions)), Lazy("flip_peer", "grid_peers", (n, dimensions))
+    races = [
+        ("lstsq", "one factor", 3, nested),
+        ("lstsq", "each cell", 20, separate),
+        ("sample", "each cell", 200, separate),
     ]
-    return Group("fits", cases)
+    cases = [
+        Case(
+            f"19 ratios at N = 420, {method} against {way}",
+            command.format(method).split(),
+            target,
+            0.02,
+            peers,
+            items=19,
+        )
+        for method, way, target, peers in races
+    ]
+    cases[0].framework_peers = dict.fromkeys(FRAMEWORKS, lstsq_variants(n, dimensions))
+    return Group("fits", cases[:1] if frameworks else cases)
 
 
 def learner_case(name: str, learner: Learner, frameworks: bool, folder: Path) -> Case:

@@ -14,7 +14,7 @@ from program import require_program
 from timing import Pace
 
 CPU_GROUPS = ["lstsq", "grid", "sample", "learners", "solve", "mdps", "fits", "scaling"]
-FRAMEWORK_GROUPS = ["lstsq", "sample", "learners"]
+FRAMEWORK_GROUPS = ["lstsq", "grid", "sample", "learners"]
 BLAS_THREADS = ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"]
 FULL_PACE, QUICK_PACE, GPU_PACE = Pace(0.5, 5), Pace(0.12, 3), Pace(0.3, 3)
 
@@ -64,7 +64,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         groups = {
             "lstsq": lambda: cases.lstsq(options.cells, options.frameworks),
-            "grid": lambda: cases.grid(),
+            "grid": lambda: cases.grid(options.frameworks),
             "sample": lambda: cases.sample(options.frameworks),
             "learners": lambda: cases.learners(options.frameworks, Path(folder)),
             "solve": lambda: cases.solve(options.threads, Path(folder)),

@@ -39,8 +39,14 @@ class Framework(ABC):
     def cholesky(self, grams: Array) -> Array:
         return self.xp.linalg.cholesky(grams)
 
+    def from_numpy(self, array: Any) -> Array:
+        return self.xp.asarray(array)
+
     @abstractmethod
-    def cholesky_solve(self, factors: Array, columns: Array) -> Array: ...
+    def gram(self, bases: Array, tensor_cores: bool) -> Array: ...
+
+    @abstractmethod
+    def solve_triangular(self, lower: Array, columns: Array, transposed: bool) -> Array: ...
 
     @abstractmethod
     def uniform(self, key: Any, shape: Shape) -> Array:
@@ -78,10 +84,15 @@ class PyTorch(Framework):
     def cholesky(self, grams: Array) -> Array:
         return self.xp.linalg.cholesky_ex(grams).L
 
-    def cholesky_solve(self, factors: Array, columns: Array) -> Array:
-        # cholesky_solve would wait for the device, to check a status.
-        half = self.xp.linalg.solve_triangular(factors, columns, upper=False)
-        return self.xp.linalg.solve_triangular(factors.mT, half, upper=True)
+    def from_numpy(self, array: Any) -> Array:
+        return self.xp.as_tensor(array, device=self.device)
+
+    def gram(self, bases: Array, tensor_cores: bool) -> Array:
+        self.xp.backends.cuda.matmul.allow_tf32 = tensor_cores
+        return bases @ bases.mT
+
+    def solve_triangular(self, lower: Array, columns: Array, transposed: bool) -> Array:
+        return self.xp.linalg.solve_triangular(lower.mT if transposed else lower, columns, upper=transposed)
 
     def uniform(self, key: Any, shape: Shape) -> Array:
         return self.xp.rand(shape, dtype=self.xp.float64, device=self.device)
@@ -102,7 +113,7 @@ class Jax(Framework):
         import jax.scipy.linalg
 
         jax.config.update("jax_enable_x64", True)
-        jax.config.update("jax_default_matmul_precision", "highest")  # TF32 would need more refinement
+        jax.config.update("jax_default_matmul_precision", "highest")
         self.jax, self.xp = jax, jax.numpy
 
     def keys(self, seed: int, count: int) -> Any:
@@ -114,8 +125,11 @@ class Jax(Framework):
     def cholesky(self, grams: Array) -> Array:
         return self.jax.lax.linalg.cholesky(grams, symmetrize_input=False)
 
-    def cholesky_solve(self, factors: Array, columns: Array) -> Array:
-        return self.jax.scipy.linalg.cho_solve((factors, True), columns)
+    def gram(self, bases: Array, tensor_cores: bool) -> Array:
+        return self.xp.matmul(bases, bases.mT, precision="tensorfloat32" if tensor_cores else "highest")
+
+    def solve_triangular(self, lower: Array, columns: Array, transposed: bool) -> Array:
+        return self.jax.scipy.linalg.solve_triangular(lower, columns, trans=int(transposed), lower=True)
 
     def uniform(self, key: Any, shape: Shape) -> Array:
         return self.jax.random.uniform(key, shape, self.xp.float64)
@@ -142,7 +156,7 @@ class CuPy(Framework):
         import cupy
         from cupyx.scipy.linalg import solve_triangular
 
-        self.xp, self.solve_triangular = cupy, solve_triangular
+        self.xp, self.solve = cupy, solve_triangular
         self.rng = cupy.random.RandomState(0)
         self.count = cupy.ElementwiseKernel(
             "raw float64 q, raw float64 fit, int32 length", "int32 flips", self.FLIPS_WITH_LATER_ENTRIES, "count_flips"
@@ -154,9 +168,13 @@ class CuPy(Framework):
     def count_flips(self, q: Array, fit: Array) -> Array:
         return self.count(q.ravel(), fit.ravel(), np.int32(q.shape[1]), size=q.size).sum()
 
-    def cholesky_solve(self, factors: Array, columns: Array) -> Array:
-        half = self.solve_triangular(factors, columns, lower=True)
-        return self.solve_triangular(factors, half, trans="T", lower=True)
+    def gram(self, bases: Array, tensor_cores: bool) -> Array:
+        linalg = self.xp._core._routines_linalg
+        linalg.set_compute_type(np.float32, linalg.COMPUTE_TYPE_TF32 if tensor_cores else linalg.COMPUTE_TYPE_DEFAULT)
+        return bases @ bases.swapaxes(1, 2)
+
+    def solve_triangular(self, lower: Array, columns: Array, transposed: bool) -> Array:
+        return self.solve(lower, columns, trans=int(transposed), lower=True)
 
     def uniform(self, key: Any, shape: Shape) -> Array:
         return self.rng.random_sample(shape)
