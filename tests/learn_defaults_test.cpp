@@ -4,6 +4,7 @@
 
 #include "host/experiments/learn/greedy_judge.hpp"
 #include "host/experiments/learn/learn_work.hpp"
+#include "host/experiments/learn/summary.hpp"
 #include "kernels/learn/least_squares_td.hpp"
 #include "tests/support/learners.hpp"
 #include "tests/support/program.hpp"
@@ -58,14 +59,14 @@ std::vector<Int64> verdicts_of(const Outcome& outcome) {
 // Powers of two scale every number exactly.
 TEST(LearnersScales, ScalingThePayoffsScalesTheResultsAndNothingElse) {
   const Mdp plain = SlipperyLine{}.mdp();
-  for (int rule = 0; rule < std::ssize(algorithm_names); ++rule) {
+  for (int rule = 0; rule < std::ssize(all_rules); ++rule) {
     for (const bool tuned : {false, true}) {
       LearnSettings settings{.algorithm = static_cast<Algorithm>(rule), .agents = 4, .episodes = 12, .points = 3};
       if (tuned && !is_least_squares(settings.algorithm)) settings.alphas = {0.01, 0.2, 2.5, 6};
       for (const char* features : {"tabular", "hat:d=3"}) {
         const Outcome expected(plain, features, settings, 1);
         for (const double unit : {0x1p-80, 0x1p80}) {
-          SCOPED_TRACE(fmt::format("{} {} {}", algorithm_names[rule], features, unit));
+          SCOPED_TRACE(fmt::format("{} {} {}", all_rules[rule].name, features, unit));
           const Mdp scaled = SlipperyLine{unit}.mdp();
           const Outcome found(scaled, features, settings, 1);
           EXPECT_EQ(verdicts_of(found), verdicts_of(expected));
@@ -164,7 +165,7 @@ TEST(DefaultStep, IsNeverMuchWorseThanAConstantOne) {
         const Outcome usual(mdp, features, {.algorithm = algorithm, .agents = 4, .points = 1});
         EXPECT_LT(usual.last().rmse.mean,
                   1.5 * with_constant_step(usual).last().rmse.mean + 0.03 * usual.problem.value_scale)
-            << name << ' ' << algorithm_names[static_cast<int>(algorithm)] << ' ' << features;
+            << name << ' ' << rule_info(algorithm).name << ' ' << features;
       }
     }
   }
@@ -183,7 +184,8 @@ TEST(BestSetting, InControlHasTheBestReturnAndNotTheLeastError) {
                         {.algorithm = Algorithm::q, .alphas = {0.01, 0.1}, .agents = 8, .points = 5});
   EXPECT_EQ(best_setting(outcome.results, Score::rmse), 0);
   EXPECT_EQ(best_setting(outcome.problem, outcome.results), 1);
-  EXPECT_THAT(summarise_learning(outcome.problem, outcome.results), HasSubstr("Best final return: α = 0.1."));
+  EXPECT_THAT(summarise_learning({contenders_of(outcome.problem), outcome.results}),
+              HasSubstr("Best final return: α = 0.1."));
 }
 
 TEST(BestSetting, GoesByTheGreedyPoliciesWhereNoEpisodeEnds) {

@@ -30,7 +30,9 @@ Field coordinates_field() {
 void add_coordinates(const Options& options, const Mdp& mdp, std::span<FeatureSpec> specs) {
   if (!options.given("coordinates")) return;
   const auto coordinates = read_coordinates(mdp, options.text("coordinates"));
+  const bool some_use_them = std::ranges::any_of(specs, &FeatureSpec::uses_coordinates);
   for (FeatureSpec& spec : specs) {
+    if (some_use_them && !spec.uses_coordinates()) continue;
     spec.coordinates = coordinates;
     spec.check_coordinates();
     (void)count_features(mdp, spec, Domain::states);  // so that a bad table is refused before any work

@@ -34,8 +34,7 @@ void verify_case(Device& device, LearnSettings settings, const std::string& feat
   try {
     verify_learning(device, LearnProblem(mdp, settings).job);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("{} with {}: {}", algorithm_names[static_cast<int>(settings.algorithm)], features, error.what()));
+    throw std::runtime_error(fmt::format("{} with {}: {}", rule_info(settings.algorithm).name, features, error.what()));
   }
 }
 

@@ -1,33 +1,111 @@
 #include "host/experiments/commands.hpp"
+#include "host/experiments/learn/baird.hpp"
 #include "host/experiments/learn/fields.hpp"
-#include "host/experiments/learn/plots.hpp"
+#include "host/experiments/learn/learned_values.hpp"
+#include "host/experiments/learn/summary.hpp"
 #include "host/experiments/mdp_fields.hpp"
-#include "host/plots/draw.hpp"
+#include "host/input/file.hpp"
 #include "host/plots/track_picture.hpp"
 
 namespace qflip {
 namespace {
 
-LearnSettings read_learn_settings(const Options& options) {
-  LearnSettings settings = read_learner(options, learn_members());
-  settings.features = parse_feature_spec(options.text("features"));
-  settings.iid = options.choice<bool>("sampling");
-  options.allow_only_if(settings.replay > 0, "replay-size", "with `replay`");
-  options.allow_only_if(is_least_squares(settings.algorithm), "ridge", "to `algo` lstd and rlstd");
-  settings.check();
+// With more settings than this, plotted.csv has the curves of the best.
+constexpr std::size_t most_plotted = 8;
+
+// Without the option, the environment chooses.
+std::vector<FeatureSpec> read_feature_sets(const Options& options, const Mdp& mdp) {
+  if (!options.given("features")) return {{}};
+  std::vector<FeatureSpec> specs;
+  std::set<std::string> seen;
+  for (const std::string& text : options.inputs("features")) {
+    const bool own = is_baird(mdp) && lowercase(text) == baird_name;
+    for (const FeatureSpec& spec : own ? std::vector<FeatureSpec>{{.text = baird_name}} : parse_feature_specs(text)) {
+      if (seen.insert(feature_label(spec)).second) specs.push_back(spec);
+    }
+  }
+  return specs;
+}
+
+ComparisonSettings read_comparison(const Options& options) {
+  ComparisonSettings settings{.algorithms = {}, .shared = read_learner(options, learn_members())};
+  for (const int place : options.choices("algo")) {
+    if (std::ranges::count(settings.algorithms, all_rules[place].algorithm) == 0)
+      settings.algorithms.push_back(all_rules[place].algorithm);
+  }
+  const auto any_rule = [&](Trait trait) {
+    return std::ranges::any_of(settings.algorithms, [&](Algorithm rule) { return has_trait(rule, trait); });
+  };
+  settings.shared.iid = options.choice<bool>("sampling");
+  settings.shared.measures_rmspbe = true;
+  options.allow_only_if(settings.shared.replay > 0 || any_rule(Trait::batch), "replay-size",
+                        "with `replay`, and to `algo` " + rules_with(Trait::batch));
+  options.allow_only_if(any_rule(Trait::least_squares), "ridge", "to `algo` " + rules_with(Trait::least_squares));
+  (void)settings.methods();  // so that bad options are refused before a large MDP is read
   return settings;
 }
 
+// The first problem of each feature set, by the name of its file. One that is an input of the run stays as it is.
+std::vector<std::pair<std::string, const LearnProblem*>> feature_files(const std::vector<Contender>& contenders,
+                                                                       const Options& options) {
+  std::vector<std::pair<std::string, const LearnProblem*>> files;
+  for (const auto [problem, index] : contenders) {
+    if (!files.empty() && files.back().second->features_label == problem->features_label) continue;
+    const bool alone = contenders.back().problem->features_label == contenders[0].problem->features_label;
+    files.emplace_back(fmt::format("features{}.{}", alone ? "" : fmt::format("-{}", files.size()),
+                                   problem->job.features.kind == FeatureKind::dense ? "npy" : "npz"),
+                       problem);
+  }
+  const std::filesystem::path folder = options.optional_text("out").value_or("");
+  std::erase_if(files, [&](const auto& file) { return !folder.empty() && was_read(folder / file.first); });
+  return files;
+}
+
+std::set<std::string> files_of(const std::vector<Contender>& contenders, const Options& options) {
+  const LearnProblem& first = *contenders[0].problem;
+  std::set<std::string> files = {"results.csv", "weights.csv", "ranking.csv", "values.csv"};
+  if (first.mdp.track) files.insert({"track.csv", "route.csv"});
+  if (first.settings.weight_curves) files.insert("weight_curves.csv");
+  if (contenders.size() > 1) files.insert("sensitivity.csv");
+  if (contenders.size() > most_plotted) files.insert("plotted.csv");
+  for (const auto& [file, problem] : feature_files(contenders, options)) files.insert(file);
+  return files;
+}
+
+void add_rankings(const Standings& standings, const Table& curves, Run& run) {
+  run.add_table("ranking.csv", standings.table());
+  if (standings.order.size() > 1) run.add_table("sensitivity.csv", sensitivity_table(standings.contenders, curves));
+  if (standings.order.size() <= most_plotted) return;
+  std::vector<int> best(standings.order.begin(), standings.order.begin() + most_plotted);
+  std::ranges::sort(best);
+  run.add_table("plotted.csv", curves_of(best, curves, curves.rows / std::ssize(standings.order)));
+}
+
+void add_values_and_features(const Comparison& comparison, const Standings& standings, Run& run) {
+  const std::vector<int> settings = settings_with_values(standings);
+  run.add_table("values.csv", value_table(comparison, standings, settings));
+  if (settings.size() < standings.order.size())
+    run.add_summary(fmt::format("values.csv has room for the best {} of the settings.\n", settings.size()));
+  Int64 room = Int64{1} << 30;
+  for (const auto& [file, light] : feature_files(standings.contenders, run.options())) {
+    const std::shared_ptr<const LearnProblem> problem = comparison.whole(*light);
+    room -= problem->bytes();
+    if (room < 0) return run.add_summary(fmt::format("From {} on, the features are too large to write.\n", file));
+    run.add_array(file, feature_array(problem));
+  }
+}
+
 // Shows the mean weights of the best setting or, if there are none to show, the true values.
-Plot picture_track(const LearnProblem& problem, const std::vector<SettingResult>& results, Run& run) {
+void add_track_tables(const Comparison& comparison, const Standings& standings, Run& run) {
+  const std::shared_ptr<const LearnProblem> whole = comparison.whole(*standings.contenders[standings.order[0]].problem);
+  const LearnProblem& problem = *whole;
   const Mdp& mdp = problem.mdp;
   const FeatureTable& features = problem.job.features;
-  const std::optional<int> best = problem.settings.hidden > 0 ? std::nullopt : best_setting(problem, results);
-  std::vector<double> weights;
-  for (const RunningVariance& weight : results[best.value_or(0)].weights) weights.push_back(weight.mean);
-  const Policy policy = best && problem.controls() ? greedy_policy_of(problem, weights) : problem.policy;
+  const bool learned = problem.settings.hidden == 0 && standings.best();
+  const std::vector<double> weights = mean_weights(standings.results[standings.order[0]]);
+  const Policy policy = learned && problem.controls() ? greedy_policy_of(problem, weights) : problem.policy;
   const auto value = [&](int state) {
-    if (!best) return problem.controls() ? problem.optimal->value(state) : problem.job.true_values[state];
+    if (!learned) return problem.controls() ? problem.optimal->value(state) : problem.job.true_values[state];
     if (!problem.controls()) return linear_value(features, {state}, weights);
     std::vector<Choice> greedy;
     policy(state, greedy);
@@ -35,59 +113,40 @@ Plot picture_track(const LearnProblem& problem, const std::vector<SettingResult>
   };
   run.add_table("track.csv", track_cell_table(mdp, value, [&](int state) { return problem.state_shares[state]; }));
   run.add_table("route.csv", route_table(mdp, policy));
-  return track_plot(*mdp.track, best ? "Values of the mean weights, by visit; " + describe_setting(problem, *best)
-                                     : "True values, by visit");
-}
-
-void describe_learning(const LearnProblem& problem, const Learning& learning, Run& run) {
-  const LearnJob& job = problem.job;
-  const auto row = [&](const LearnerSetting& setting) {
-    return Row{{"alpha", is_least_squares(job.algorithm) ? Cell() : Cell(setting.alpha)},
-               {"lambda", setting.lambda},
-               {"agents", job.agents},
-               {job.rules.counts_steps ? "steps" : "episodes", job.points.back()},
-               {"features", problem.feature_count}};
-  };
-  run.add_summary(format_summary(tabulate(job.settings, row), {}, std::ssize(job.settings)));
-  run.add_forecast(learning.forecast());
 }
 
 void execute_learn(const Options& options, Run& run) {
-  LearnSettings settings = read_learn_settings(options);
+  ComparisonSettings settings = read_comparison(options);
   const Mdp mdp = read_environment(options);
-  add_coordinates(options, mdp, {&settings.features, 1});
-  const LearnProblem problem(mdp, settings);
-  run.expect(learning_size(problem.job));
-  const Learning learning(problem, run.executor());
-  if (options.flag("dry-run")) return describe_learning(problem, learning, run);
-  const bool pictures_track = mdp.track && !options.flag("no-plots");
-  std::set<std::string> files = {"results.csv", "weights.csv"};
-  std::vector<std::string> plot_names = learn_plot_names(problem);
-  if (pictures_track) {
-    files.insert({"track.csv", "route.csv"});
-    plot_names.emplace_back("track");
+  settings.features = read_feature_sets(options, mdp);
+  add_coordinates(options, mdp, settings.features);
+  const Comparison comparison(mdp, settings);
+  const std::vector<Contender>& contenders = comparison.contenders();
+  run.expect(comparison.size());
+  if (options.flag("dry-run")) {
+    run.add_summary(list_contenders(contenders) + describe_stability(contenders));
+    return run.add_forecast(comparison.forecast(run.executor()));
   }
-  if (plots_a_selection(problem)) files.insert(plotted_file);
-  if (problem.job.settings.size() > 1) files.insert(sensitivity_file);
-  if (!run.begin(files, plot_names)) return;
+  comparison.plan(run.executor());
+  if (!run.begin(files_of(contenders, options))) return;
+  run.add_summary(describe_stability(contenders));
 
-  const std::vector<SettingResult> results = learning.run();
-  if (!run.add_results(
-          {{"results.csv", curve_table(problem, results)}, {"weights.csv", weight_table(problem, results)}}))
-    return;
-  if (files.contains(plotted_file)) run.add_table(plotted_file, plotted_table(problem, results));
-  if (files.contains(sensitivity_file)) run.add_table(sensitivity_file, sensitivity_table(problem, results));
-  std::vector<Plot> plots = learn_plots(problem, results);
-  if (pictures_track) plots.push_back(picture_track(problem, results, run));
-  draw(run, plots);
-  run.add_summary(summarise_learning(problem, results));
+  const std::vector<SettingResult> results = comparison.run(run.executor());
+  const Table curves = curve_table(contenders, results);
+  if (!run.add_results({{"results.csv", curves}, {"weights.csv", weight_table(contenders, results)}})) return;
+  if (settings.shared.weight_curves) run.add_table("weight_curves.csv", weight_curve_table(contenders, results));
+  const Standings standings(contenders, results);
+  add_rankings(standings, curves, run);
+  run.add_summary(summarise_learning(standings));
+  add_values_and_features(comparison, standings, run);
+  if (mdp.track) add_track_tables(comparison, standings, run);
 }
 
 }  // namespace
 
 Command learn_command() {
-  return {{"learn", "Run many independent learners, and measure them against exact answers",
-           "qflip learn --env racetrack --algo td --lambda 0,0.9 --alpha 0.1,0.01 --features rbf:d=100,width=2",
+  return {{"learn", "Compare learning rules over many independent learners, against exact answers",
+           "qflip learn --env racetrack --algo td,lstd --lambda 0,0.9 --alpha 0.1,0.01 --features rbf:d=100,width=2",
            concatenate({environment_fields(), fields_of(learn_members()), long_run_fields()})},
           execute_learn};
 }

@@ -79,9 +79,37 @@ int add_start_row(const Mdp& mdp, AliasBuilder& builder) {
   return builder.finish_row();
 }
 
+int add_row_of_pair(const Mdp& mdp, int pair, AliasBuilder& builder) {
+  mdp.for_each_outcome(pair, [&](double probability, int next, double cost) { builder.add(probability, next, cost); });
+  return builder.finish_row();
+}
+
+// A row for each action that the behaviour takes, then one for each state that picks among those. Returns the first of
+// the latter.
+int add_behaviour_rows(const Mdp& mdp, const Policies& policies, const std::vector<int>& node_of,
+                       AliasBuilder& builder) {
+  const auto choices_at = [&](int state) {
+    return node_of[state] == 0 ? std::vector<WeightedChoice>()
+                               : weigh_choices(mdp, policies.target, policies.behaviour, state);
+  };
+  std::vector<int> row_of(mdp.pairs());
+  for (int state = 0; state < mdp.states; ++state) {
+    for (const auto [choice, ratio] : choices_at(state))
+      row_of[choice.pair] = add_row_of_pair(mdp, choice.pair, builder);
+  }
+  int last = 0;
+  for (int state = 0; state < mdp.states; ++state) {
+    for (const auto [choice, ratio] : choices_at(state)) builder.add(choice.probability, row_of[choice.pair], ratio);
+    last = builder.finish_row();
+  }
+  return last + 1 - mdp.states;
+}
+
 }  // namespace
 
-Dynamics dynamics_of_chain(const Mdp& mdp, const Chain& chain, const std::vector<double>& shares) {
+Dynamics dynamics_of_policies(const Mdp& mdp, const Policies& policies) {
+  const Chain& chain = policies.acting;
+  const std::vector<double>& shares = policies.visits.shares;
   Dynamics dynamics{.states = mdp.states, .starts = mdp.starts};
   AliasBuilder builder(dynamics);
   std::vector<int> node_of(mdp.states);
@@ -98,6 +126,7 @@ Dynamics dynamics_of_chain(const Mdp& mdp, const Chain& chain, const std::vector
   }
   dynamics.iid_row = builder.finish_row();
   dynamics.start_row = add_start_row(mdp, builder);
+  if (policies.off_policy) dynamics.behaviour_row = add_behaviour_rows(mdp, policies, node_of, builder);
   return dynamics;
 }
 
@@ -105,9 +134,7 @@ Dynamics dynamics_of_pairs(const Mdp& mdp) {
   Dynamics dynamics{.states = mdp.states, .starts = mdp.starts, .first_pair = mdp.first_pair};
   AliasBuilder builder(dynamics);
   for (int pair = 0; pair < mdp.pairs(); ++pair) {
-    mdp.for_each_outcome(pair,
-                         [&](double probability, int next, double cost) { builder.add(probability, next, cost); });
-    builder.finish_row();
+    add_row_of_pair(mdp, pair, builder);
     dynamics.action.push_back(mdp.action_of(pair));
   }
   for (int state = 0; state < mdp.states; ++state) {

@@ -48,6 +48,43 @@ bool differs_from_0_2(const LearnProblem& problem) {
          (settings.takes_default_decay() && !problem.controls_table_without_traces());
 }
 
+SettingResult blank_result(const LearnProblem& problem, Wave wave) {
+  const LearnJob& job = problem.job;
+  SettingResult result{.agents = wave.agents, .greedy = std::vector<GreedyTally>(job.points.size())};
+  const Int64 end = std::min(wave.first_agent + wave.agents, problem.settings.paired_agents);
+  for (Int64 agent = wave.first_agent; agent < end; ++agent) result.scores.push_back({agent});
+  if (problem.settings.weight_curves) result.weight_curves.resize(job.points.size() * ParameterShape(job).size());
+  return result;
+}
+
+void add_to_weight_curves(const std::vector<double>& weights, int point, SettingResult& result) {
+  if (result.weight_curves.empty()) return;
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    result.weight_curves[point * weights.size() + i] += {1, weights[i], 0};
+}
+
+// Those of the wave's k-th setting.
+void take_tallies(const LearnProblem& problem, const WaveTallies& tallies, Wave wave, int k, SettingResult& result) {
+  const auto own_part = [&](const auto& all) {
+    const std::size_t size = all.size() / wave.settings;
+    return std::vector(all.begin() + k * size, all.begin() + (k + 1) * size);
+  };
+  for (std::size_t point = 0; point < problem.job.points.size(); ++point)
+    result.points.push_back(tallies.points[point * wave.settings + k]);
+  result.weights = own_part(tallies.weights);
+  result.values = own_part(tallies.values);
+  const bool by_mean = problem.settings.criterion == Criterion::mean;
+  for (std::size_t place = 0; place < std::min(result.scores.size(), tallies.scores.size()); ++place) {
+    const LearnerScore& score = tallies.scores[k * wave.agents + place];
+    result.scores[place].rmse = by_mean ? score.mean_rmse : score.final_rmse;
+    result.scores[place].episode_cost = by_mean ? score.mean_episode_cost : score.final_episode_cost;
+  }
+  if (problem.job.points[0] > 0) return;
+  result.start = result.points[0].rmse;
+  result.points.erase(result.points.begin());
+  result.greedy.erase(result.greedy.begin());
+}
+
 }  // namespace
 
 // On a GPU a learner is one thread, or with dense features a warp.
@@ -100,8 +137,7 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
                                                   const std::function<void(double)>& report) const {
   const int points = static_cast<int>(job_.points.size());
   std::vector<Share> shares;
-  for (int k = 0; k < wave.settings; ++k)
-    shares.push_back({wave.first_setting + k, {.agents = wave.agents, .greedy = std::vector<GreedyTally>(points)}});
+  for (int k = 0; k < wave.settings; ++k) shares.push_back({wave.first_setting + k, blank_result(problem_, wave)});
 
   WaveObserver observer{.between_launches = [&] { report(0); }};
   observer.after_point = [&](int point) {
@@ -109,28 +145,29 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
     report(static_cast<double>(ticks) / static_cast<double>(job_.points.back()) * wave.learners() /
            static_cast<double>(block_));
   };
-  observer.watched_agents = [&](int point) { return problem_.greedy_agents_at(point); };
+  observer.watched_agents = [&](int point) {
+    return problem_.settings.weight_curves ? job_.agents : problem_.greedy_agents_at(point);
+  };
   observer.watch = [&](int point, const std::vector<LearnerSnapshot>& learners) {
     std::vector<GreedyTally> greedy(learners.size());
     for_each_in_parallel(threads_, std::ssize(learners), [&](Int64 k) {
       report(0);
-      greedy[k] = judge_.evaluate(learners[k].weights);
+      if (learners[k].agent < problem_.greedy_agents_at(point)) greedy[k] = judge_.evaluate(learners[k].weights);
     });
     for (std::size_t k = 0; k < learners.size(); ++k) {
       SettingResult& result = shares[learners[k].setting - wave.first_setting].result;
       result.greedy[point] += greedy[k];
+      add_to_weight_curves(learners[k].weights, point, result);
+      const Int64 place = learners[k].agent - wave.first_agent;
+      if (point + 1 == points && place < std::ssize(result.scores) && greedy[k].value.count > 0)
+        result.scores[place].greedy_value = greedy[k].value.mean;
       if (point + 1 == points && problem_.settings.keeps_tables)
         result.tables.push_back({learners[k].weights, learners[k].visits});
     }
   };
 
   const WaveTallies tallies = engine.run(wave, observer);
-  const Int64 size = ParameterShape(job_).size();
-  for (int k = 0; k < wave.settings; ++k) {
-    SettingResult& result = shares[k].result;
-    for (int point = 0; point < points; ++point) result.points.push_back(tallies.points[point * wave.settings + k]);
-    result.weights.assign(tallies.weights.begin() + k * size, tallies.weights.begin() + (k + 1) * size);
-  }
+  for (int k = 0; k < wave.settings; ++k) take_tallies(problem_, tallies, wave, k, shares[k].result);
   return shares;
 }
 

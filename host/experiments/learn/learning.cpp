@@ -7,13 +7,17 @@ namespace qflip {
 
 void SettingResult::append(SettingResult later) {
   const auto add = [](auto& sums, const auto& terms) {
-    sums.resize(terms.size());
+    sums.resize(std::max(sums.size(), terms.size()));
     for (std::size_t i = 0; i < terms.size(); ++i) sums[i] += terms[i];
   };
   agents += later.agents;
   add(points, later.points);
   add(greedy, later.greedy);
   add(weights, later.weights);
+  add(weight_curves, later.weight_curves);
+  add(values, later.values);
+  start += later.start;
+  std::ranges::move(later.scores, std::back_inserter(scores));
   std::ranges::move(later.tables, std::back_inserter(tables));
 }
 

@@ -29,17 +29,34 @@ struct LearnedTable {
   void transfer(auto& archive) { archive("weights", weights)("visits", visits); }
 };
 
+// One agent's final results as costs, under the run's criterion. NaN where it has none.
+struct AgentScore {
+  Int64 agent = 0;
+  double rmse = NAN;
+  double episode_cost = NAN;
+  double greedy_value = NAN;
+
+  void transfer(auto& archive) {
+    archive("agent", agent)("rmse", rmse)("episode_cost", episode_cost)("greedy_value", greedy_value);
+  }
+};
+
 struct SettingResult {
   Int64 agents = 0;
   std::vector<PointTally> points;
-  std::vector<GreedyTally> greedy;       // by point, for control
-  std::vector<RunningVariance> weights;  // as the engine lays them out, and as costs
-  std::vector<LearnedTable> tables;      // if they are kept: of the learners that have not diverged, in order
+  std::vector<GreedyTally> greedy;             // by point, for control
+  std::vector<RunningVariance> weights;        // as the engine lays them out, and as costs
+  std::vector<LearnedTable> tables;            // if they are kept: of the learners that have not diverged, in order
+  std::vector<AgentScore> scores;              // of the first paired_agents, in order
+  std::vector<RunningVariance> weight_curves;  // if they are asked for: `weights`, by point
+  std::vector<RunningVariance> values;         // a network's final ones, by target
+  RunningVariance start;                       // a network's first error
 
   // Floating-point moments, so the order matters to the last bits.
   void append(SettingResult later);
   void transfer(auto& archive) {
     archive("agents", agents)("points", points)("greedy", greedy)("weights", weights)("tables", tables);
+    archive("scores", scores)("weight_curves", weight_curves)("values", values)("start", start);
   }
 };
 

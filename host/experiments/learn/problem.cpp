@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "host/errors.hpp"
+#include "host/experiments/learn/baird.hpp"
 #include "host/experiments/learn/dynamics.hpp"
 #include "host/experiments/learn/linear_answers.hpp"
 #include "host/experiments/learn/step_sizes.hpp"
 #include "host/input/file.hpp"
-#include "host/model/features/features.hpp"
 
 namespace qflip {
 namespace {
@@ -17,56 +16,83 @@ namespace {
 // Cuts the episodes of a learner that could otherwise circle for ever.
 constexpr Int64 endless_episode_cap = 1000;
 constexpr Int64 control_episode_cap = 10'000;
-constexpr double usual_epsilon = 0.1;
 
-void choose_policy(LearnProblem& problem) {
-  const Mdp& mdp = problem.mdp;
-  const std::string name = problem.settings.policy.value_or("optimal");
-  Policy policy;
-  if (lowercase(name) == "optimal") {
-    problem.optimal = std::make_unique<OptimalValues>(mdp);
-    policy = problem.optimal->policy();
-  } else if (lowercase(name) == "random") {
-    policy = random_policy(mdp);
-  } else if (input_exists(name)) {
-    policy = read_policy(mdp, name);
-  } else {
-    throw InputError("`policy`: expected optimal, random or a file, but there is no file {}", quote(name));
-  }
-  problem.policy =
-      with_exploration(mdp, policy, problem.settings.epsilon.value_or(problem.controls() ? usual_epsilon : 0));
-  if (!problem.controls()) return;
-  // Pairs that risk a dead end have no finite Q* to be measured against.
-  problem.policy = [exploring = problem.policy, optimal = problem.optimal.get()](int state,
-                                                                                 std::vector<Choice>& choices) {
-    exploring(state, choices);
-    std::erase_if(choices, [&](const Choice& choice) { return !std::isfinite(optimal->q(choice.pair)); });
-    double total = 0;
-    for (const Choice& choice : choices) total += choice.probability;
-    for (Choice& choice : choices) choice.probability /= total;
-  };
+constexpr Int64 usual_refits = 25;
+constexpr int usual_batch_iterations = 20;
+
+bool has_baird_features(const LearnProblem& problem) {
+  return is_baird(problem.mdp) && problem.settings.features.text == baird_name;
 }
 
-void set_evaluation_targets(const Chain& chain, const std::vector<double>& shares, LearnProblem& problem) {
+void require_room_for_network(double inputs, int hidden) {
+  Range{0, most_weights}.require("`hidden` times the number of features", (inputs + 3) * hidden);
+}
+
+void set_features(LearnProblem& problem) {
   const Mdp& mdp = problem.mdp;
-  const std::vector<double> values = chain.values();
-  if (!std::isfinite(values[0])) {
-    throw InputError(
-        "`policy`: on {} it {}, so its {} is infinite at gamma = 1; use a `gamma` below 1, or another policy", mdp.name,
-        chain.can_end() ? "may never finish" : "never finishes", mdp.maximises ? "total reward" : "cost");
+  FeatureSpec& spec = problem.settings.features;
+  const Domain domain = problem.controls() ? Domain::pairs : Domain::states;
+  if (spec.text.empty() && spec.family == Family::tabular) spec.text = is_baird(mdp) ? baird_name : "tabular";
+  if (problem.settings.hidden > 0) require_room_for_network(count_features(mdp, spec, domain), problem.settings.hidden);
+  FeatureTable& features = problem.job.features;
+  features =
+      has_baird_features(problem) ? baird_features(domain) : make_features(mdp, spec, domain, problem.settings.seed);
+  problem.features_label = feature_label(spec);
+  problem.feature_count = features.blocks() * features.columns;
+}
+
+// As the user gives them: by copy and then feature, in the MDP's sense. Empty for zeros.
+std::vector<double> read_first_weights(const LearnProblem& problem) {
+  constexpr Range allowed{-1e100, 1e100};
+  const std::optional<std::string>& init = problem.settings.init;
+  std::vector<double> weights;
+  if (!init) {
+    if (!has_baird_features(problem) || problem.settings.hidden > 0 || !problem.settings.rule_has(Trait::step_size))
+      return {};
+    for (int copy = 0; copy < problem.job.features.blocks(); ++copy)
+      weights.insert(weights.end(), baird_first_weights.begin(), baird_first_weights.end());
+  } else if (const std::optional<double> number = to_number(trim(*init))) {
+    weights.assign(problem.feature_count, *number);
+  } else if (input_exists(*init)) {
+    weights = read_vector(*init, problem.feature_count);
+  } else {
+    throw InputError("`init`: expected a number or a file, but there is no file {}", quote(*init));
   }
-  problem.start_value = values[0];
-  problem.job.true_values.resize(mdp.states);
+  if (std::ssize(weights) != problem.feature_count) {
+    throw InputError("`init`: expected {} weights, one for each feature of {}, but found {}", problem.feature_count,
+                     quote(problem.features_label), weights.size());
+  }
+  for (const double weight : weights) allowed.require("`init`", weight);
+  return weights;
+}
+
+void set_first_weights(LearnProblem& problem) {
+  const std::vector<double> given = read_first_weights(problem);
+  const FeatureTable& features = problem.job.features;
+  if (given.empty()) return;
+  problem.job.first_weights.resize(Int64{features.blocks()} * features.stride());
+  for (Int64 k = 0; k < std::ssize(given); ++k)
+    problem.job.first_weights[k / features.columns * features.stride() + k % features.columns] =
+        problem.mdp.shown(given[k]);
+}
+
+void set_evaluation_targets(const Policies& policies, LearnProblem& problem) {
+  const Chain& chain = policies.evaluated();
+  if (problem.off_policy && !problem.settings.rule_has(Trait::behaviour)) {
+    throw InputError("`algo` {} learns only on policy, and {} has a behaviour of its own; use {}",
+                     rule_info(problem.settings.algorithm).name, problem.mdp.name, rules_with(Trait::behaviour));
+  }
+  problem.job.true_values = policies.true_values;
   for (int node = 1; node < chain.nodes(); ++node) {
-    problem.job.true_values[chain.state_at(node)] = values[node];
-    if (shares[node] > 0) problem.targets.push_back({{chain.state_at(node)}, shares[node], values[node]});
+    const int state = chain.state_at(node);
+    if (policies.state_shares[state] > 0)
+      problem.targets.push_back({{state}, policies.state_shares[state], policies.true_values[state]});
   }
-  problem.job.dynamics = dynamics_of_chain(mdp, chain, shares);
+  problem.job.dynamics = dynamics_of_policies(problem.mdp, policies);
 }
 
 void set_control_targets(LearnProblem& problem) {
   const Mdp& mdp = problem.mdp;
-  problem.start_value = problem.optimal->start_value();
   std::vector<Choice> choices;
   for (int state = 0; state < mdp.states; ++state) {
     if (problem.state_shares[state] == 0) continue;
@@ -80,33 +106,19 @@ void set_control_targets(LearnProblem& problem) {
   problem.job.dynamics = dynamics_of_pairs(mdp);
 }
 
-// Whether the states that are visited in the long run form one closed class.
-bool one_walk_covers(const Chain& chain, const std::vector<double>& shares) {
-  std::vector<int> reached = {static_cast<int>(std::ranges::max_element(shares) - shares.begin())};
-  std::vector<double> unreached = shares;
-  std::vector<char> seen(chain.nodes());
-  for (std::size_t k = 0; k < reached.size(); ++k) {
-    for (const Chain::Edge& edge : chain.edges(reached[k])) {
-      if (edge.to == Chain::ends || std::exchange(seen[edge.to], 1) != 0) continue;
-      reached.push_back(edge.to);
-      unreached[edge.to] = 0;
-    }
-  }
-  return std::ranges::max(unreached) == 0;
-}
-
 Int64 episode_cap(const LearnProblem& problem, const Chain& chain) {
   const LearnSettings& settings = problem.settings;
-  const bool is_mc = settings.algorithm == Algorithm::mc;
-  if (is_mc && !chain.surely_ends()) {
-    throw InputError("`algo` mc needs episodes that end, but on {} this policy's may not; use `algo` td",
-                     problem.mdp.name);
+  const bool needs_ends = settings.rule_has(Trait::needs_ends);
+  if (needs_ends && !chain.surely_ends()) {
+    throw InputError("`algo` {} needs episodes that end, but on {} this {}'s may not; use `algo` td",
+                     rule_info(settings.algorithm).name, problem.mdp.name, problem.off_policy ? "behaviour" : "policy");
   }
+  const bool waits_for_ends = !settings.counts_steps() || settings.rule_has(Trait::offline);
   Int64 cap = INT64_MAX;
-  if (problem.needs_restarts || (!chain.surely_ends() && !settings.counts_steps())) cap = endless_episode_cap;
+  if (problem.needs_restarts || (!chain.surely_ends() && waits_for_ends)) cap = endless_episode_cap;
   if (problem.controls() && chain.can_end()) cap = control_episode_cap;
   cap = settings.iid ? 1 : settings.max_episode_steps.value_or(cap);
-  if ((is_mc || (cap == INT64_MAX && !settings.counts_steps())) &&
+  if ((needs_ends || (cap == INT64_MAX && waits_for_ends)) &&
       problem.job.episode_length > learn_limits::episode_length) {
     throw InputError(
         "this policy's episodes take {:.3g} steps on average, which is too long to wait for; use `algo` td with "
@@ -155,57 +167,71 @@ FeatureScale feature_scale(const LearnProblem& problem) {
   return scale;
 }
 
-// The root mean square cost of a step, with every reachable state counting alike: a learner may meet any of them.
-double typical_cost(const Chain& chain) {
-  double norm = 0;
-  for (int node = 1; node < chain.nodes(); ++node) {
-    for (const Chain::Edge& edge : chain.edges(node)) {
-      if (edge.cost != 0) norm = std::hypot(norm, std::sqrt(edge.probability) * edge.cost);
-    }
+// A stable learner's error is of the size of the values, of its first error, or of the costs that it samples, which may
+// cancel in the values.
+void set_error_measure(const Policies& policies, LearnProblem& problem) {
+  LearnJob& job = problem.job;
+  const bool uniform = problem.settings.error_weighting == ErrorWeighting::uniform;
+  job.probes = problem.targets;
+  double reported_scale = 0;
+  double first_error = 0;
+  for (Probe& probe : job.probes) {
+    problem.value_scale = std::hypot(problem.value_scale, std::sqrt(probe.weight) * probe.truth);
+    if (uniform) probe.weight = 1.0 / static_cast<double>(problem.visited);
+    if (uniform) reported_scale = std::hypot(reported_scale, std::sqrt(probe.weight) * probe.truth);
+    if (job.first_weights.empty()) continue;
+    const double value = linear_value(job.features, probe.site, job.first_weights);
+    first_error = std::hypot(first_error, std::sqrt(probe.weight) * (value - probe.truth));
   }
-  return norm / std::sqrt(chain.nodes() - 1);
+  if (!uniform) reported_scale = problem.value_scale;
+  if (problem.settings.hidden == 0) problem.rmse_start = job.first_weights.empty() ? reported_scale : first_error;
+  if (problem.settings.hidden > 0) first_error = 1;  // a network does not start at zero
+  job.divergence_limit = 1e6 * (reported_scale + policies.typical_cost + first_error);
 }
 
-// A stable learner's error is of the size of the values, or of the costs that it samples, which may cancel in them.
-void set_scales(const Chain& chain, LearnProblem& problem) {
-  const Mdp& mdp = problem.mdp;
-  for (const Probe& target : problem.targets)
-    problem.value_scale = std::hypot(problem.value_scale, std::sqrt(target.weight) * target.truth);
-  const double cost = problem.controls() ? typical_cost(Chain(mdp, random_policy(mdp))) : typical_cost(chain);
-  if (cost > 0 && cost < 1e-120)
-    throw InputError("{}: its payoffs are too small for double precision to square; scale them up", mdp.name);
-  const double first_error = problem.settings.hidden > 0 ? 1 : 0;  // a network does not start at zero
-  problem.job.divergence_limit = 1e6 * (problem.value_scale + cost + first_error);
-}
-
-void list_settings(LearnProblem& problem, const Chain& chain, FeatureScale scale) {
-  std::vector<double> alphas = problem.settings.alphas;
-  if (is_least_squares(problem.job.algorithm)) alphas = {0};
-  if (alphas.empty()) {
-    const double largest = largest_reachable_sq_norm(problem, chain);
-    problem.steps_for_unweighted_states = largest > scale.largest_sq_norm;
-    alphas = {default_alpha(problem, largest)};
-  }
-  for (const double alpha : alphas) {
-    for (const double lambda : problem.settings.lambdas) problem.job.settings.push_back({alpha, lambda});
-  }
-}
-
-void set_step_decay(const Chain& chain, LearnProblem& problem) {
+// α changes slowest. The decays, if they are left to the default, are filled in once the best fit is known.
+void list_settings(const Policies& policies, FeatureScale scale, LearnProblem& problem) {
   const LearnSettings& settings = problem.settings;
-  const StepDecay decay = settings.takes_default_decay()
-                              ? default_decay(problem, chain)
-                              : StepDecay{settings.alpha_decay.value_or(0), settings.decay_by_episode};
-  LearnerRules& rules = problem.job.rules;
-  for (LearnerSetting& setting : problem.job.settings) setting.alpha_decay = decay.tau;
-  rules.decays_by_episode = decay.by_episode;
-  rules.counts_visits = problem.job.features.kind == FeatureKind::tabular &&
-                        ((decay.tau > 0 && !decay.by_episode) || settings.keeps_tables);
+  std::vector<LearnerSetting>& list = problem.job.settings;
+  const auto combine = [&](const std::vector<double>& values, auto field) {
+    if (values.empty()) return;
+    std::vector<LearnerSetting> longer;
+    for (const LearnerSetting& setting : list) {
+      for (const double value : values) longer.emplace_back(setting).*field = value;
+    }
+    list = std::move(longer);
+  };
+  list = {{.n_step = settings.rule_has(Trait::n_step) ? usual_n_step : 1}};
+  combine(settings.alphas, &LearnerSetting::alpha);
+  combine(settings.lambdas, &LearnerSetting::lambda);
+  combine(settings.decays(), &LearnerSetting::alpha_decay);
+  combine(settings.etas, &LearnerSetting::eta);
+  combine(settings.n_steps, &LearnerSetting::n_step);
+  problem.exact.resize(list.size());
+  if (!settings.alphas.empty() || !settings.rule_has(Trait::step_size)) return;
+  const double largest = largest_reachable_sq_norm(problem, policies.acting);
+  problem.steps_for_unweighted_states = largest > scale.largest_sq_norm;
+  const double alpha = default_alpha(problem, policies, largest);
+  for (LearnerSetting& setting : list) setting.alpha = alpha;
+}
+
+void set_step_decay(const Policies& policies, LearnProblem& problem) {
+  const LearnSettings& settings = problem.settings;
+  LearnJob& job = problem.job;
+  job.rules.decays_by_episode = settings.decay_by_episode;
+  if (settings.takes_default_decay()) {
+    const StepDecay decay = default_decay(problem, policies);
+    job.rules.decays_by_episode = decay.by_episode;
+    for (LearnerSetting& setting : job.settings) setting.alpha_decay = decay.tau;
+  }
+  const bool decays_by_visit = job.settings[0].alpha_decay > 0 && !job.rules.decays_by_episode;
+  job.rules.counts_visits = job.features.kind == FeatureKind::tabular && (decays_by_visit || settings.keeps_tables);
 }
 
 LearnerRules make_rules(const LearnProblem& problem, const Chain& chain, FeatureScale scale) {
   const LearnSettings& settings = problem.settings;
   const auto [start, end, decay] = settings.temperature.value_or(std::array{1.0, 1.0, 1.0});
+  const bool batch = settings.rule_has(Trait::batch);
   return {.seed = settings.seed,
           .gamma = problem.mdp.gamma,
           .epsilon = settings.epsilon.value_or(usual_epsilon),
@@ -218,60 +244,102 @@ LearnerRules make_rules(const LearnProblem& problem, const Chain& chain, Feature
           .counts_steps = settings.counts_steps(),
           .max_episode_steps = episode_cap(problem, chain),
           .replay = settings.replay,
-          .replay_size = settings.replay > 0 ? settings.replay_size : 0,
+          .replay_size = settings.replay > 0 || batch ? settings.replay_size : 0,
+          .target_period = settings.target_period.value_or(0),
+          .batch_period = batch ? settings.batch_period.value_or(divide_up(settings.length(), usual_refits)) : 0,
+          .batch_iterations = batch ? settings.batch_iterations.value_or(usual_batch_iterations) : 0,
           .hidden = settings.hidden,
           .input_scale = 0.5 / std::sqrt(scale.mean_sq_norm)};
 }
 
-}  // namespace
-
-LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
-    : mdp(environment),
-      settings(asked),
-      job{.algorithm = asked.algorithm, .agents = asked.agents},
-      state_shares(mdp.states) {
-  settings.check();
-
-  const auto require_room_for_network = [&](double inputs) {
-    Range{0, most_weights}.require("`hidden` times the number of features", (inputs + 3) * settings.hidden);
-  };
-  if (settings.hidden > 0) require_room_for_network(count_features(mdp, settings.features, Domain::states));
-  job.features = make_features(mdp, settings.features, controls() ? Domain::pairs : Domain::states, settings.seed);
-  feature_count = job.features.blocks() * job.features.columns;
-  choose_policy(*this);
-
-  const Chain chain(mdp, policy);
-  if (!chain.can_end() && !settings.episodes && !settings.steps) settings.steps = usual_steps;
-  job.points = settings.measuring_points();
-  const Chain::Visits visits = chain.visits();
-  job.episode_length = visits.episode_length;
-  for (int node = 1; node < chain.nodes(); ++node) state_shares[chain.state_at(node)] = visits.shares[node];
-  controls() ? set_control_targets(*this) : set_evaluation_targets(chain, visits.shares, *this);
-  set_scales(chain, *this);
-  needs_restarts = settings.counts_steps() && !chain.surely_ends() && !one_walk_covers(chain, visits.shares);
-
-  const FeatureScale scale = feature_scale(*this);
-  job.rules = make_rules(*this, chain, scale);
-  if (settings.hidden > 0) {
-    require_room_for_network(job.features.columns);
-    std::vector<int> all(job.features.columns);
-    std::iota(all.begin(), all.end(), 0);
-    job.features = select_columns(job.features, all);
-  }
-  list_settings(*this, chain, scale);
-  job.probes = targets;
-  if (settings.hidden == 0) add_linear_answers(chain, visits.shares, *this);
-  set_step_decay(chain, *this);
+// A network takes a table as sparse features.
+void prepare_network(LearnProblem& problem) {
+  LearnJob& job = problem.job;
+  require_room_for_network(job.features.columns, job.rules.hidden);
+  job.points.insert(job.points.begin(), 0);
+  if (job.features.kind != FeatureKind::tabular) return;
+  std::vector<int> all(job.features.columns);
+  std::iota(all.begin(), all.end(), 0);
+  job.features = select_columns(job.features, all);
 }
 
+void set_up(SharedAnswers& shared, LearnProblem& problem) {
+  LearnSettings& settings = problem.settings;
+  settings.check();
+  set_features(problem);
+  set_first_weights(problem);
+  if (!shared.policies) shared.policies = std::make_shared<const Policies>(problem.mdp, settings);
+  const Policies& policies = *shared.policies;
+  const Chain& acting = policies.acting;
+  problem.optimal = policies.optimal;
+  problem.policy = policies.target;
+  problem.state_shares = policies.state_shares;
+  problem.start_value = policies.start_value;
+  problem.can_end = problem.mdp.can_end();
+  problem.off_policy = policies.off_policy.has_value();
+
+  if (!acting.can_end() && !settings.episodes && !settings.steps) settings.steps = usual_steps;
+  problem.job.points = settings.measuring_points();
+  problem.job.episode_length = policies.visits.episode_length;
+  problem.controls() ? set_control_targets(problem) : set_evaluation_targets(policies, problem);
+  problem.visited = std::ssize(problem.targets);
+  problem.needs_restarts = settings.counts_steps() && !acting.surely_ends() && !policies.one_walk_covers();
+  set_error_measure(policies, problem);
+
+  const FeatureScale scale = feature_scale(problem);
+  problem.job.rules = make_rules(problem, acting, scale);
+  list_settings(policies, scale, problem);
+  if (settings.weight_curves) {
+    Range{0, learn_limits::result_rows}.require("`weight-curves`: settings times points times features",
+                                                settings.combinations() * settings.points * problem.feature_count);
+  }
+  settings.hidden > 0 ? prepare_network(problem) : add_linear_answers(shared, problem);
+  set_step_decay(policies, problem);
+}
+
+template <class... Vectors>
+Int64 bytes_of(const Vectors&... vectors) {
+  return ((std::ssize(vectors) * Int64{sizeof(typename Vectors::value_type)}) + ...);
+}
+
+template <class... Vectors>
+void free_all(Vectors&... vectors) {
+  ((vectors = Vectors()), ...);
+}
+
+}  // namespace
+
+LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked, SharedAnswers& shared)
+    : mdp(environment), settings(asked), job{.algorithm = asked.algorithm, .agents = asked.agents} {
+  set_up(shared, *this);
+}
+
+LearnProblem::LearnProblem(const Mdp& environment, const LearnSettings& asked)
+    : LearnProblem(environment, asked, *std::make_unique<SharedAnswers>()) {}
+
 Int64 LearnProblem::greedy_agents_at(int point) const {
-  if (!evaluates_greedy()) return 0;
+  if (!evaluates_greedy() || job.points[point] == 0) return 0;
   if (point + 1 == std::ssize(job.points)) return job.agents;
   return settings.greedy_agents.value_or(std::clamp<Int64>(job.agents / 64, 8, 256));
 }
 
 bool LearnProblem::controls_table_without_traces() const {
-  return controls() && job.features.kind == FeatureKind::tabular && std::ranges::max(settings.lambdas) == 0;
+  return controls() && job.features.kind == FeatureKind::tabular && settings.hidden == 0 &&
+         std::ranges::max(settings.lambdas) == 0;
+}
+
+Int64 LearnProblem::bytes() const {
+  const Int64 features = bytes_of(job.features.values, job.features.column);
+  return features + (all_features ? bytes_of(all_features->values, all_features->column) : 0) +
+         bytes_of(job.dynamics.rows, job.dynamics.slots, job.bellman_error.values, job.bellman_error.column, job.probes,
+                  job.true_values, job.first_weights, targets, state_shares) +
+         bytes_of(best_fit) * (1 + 2 * std::ssize(fixed_points));
+}
+
+void LearnProblem::lighten() {
+  free_all(job.features.values, job.features.column, job.features.first_entry, job.dynamics, job.bellman_error,
+           job.probes, job.true_values, job.first_weights, job.fixed_points, all_features, targets, state_shares,
+           best_fit, fixed_points, policy);
 }
 
 }  // namespace qflip

@@ -1,11 +1,12 @@
-// Which settings did best, at the last point.
+// Which settings did best, and by how much.
 #pragma once
 
 #include "host/experiments/learn/learning.hpp"
 
 namespace qflip {
 
-enum class Score : std::uint8_t { rmse, episode_return, greedy_value };
+// The last two are each learner's mean over the points so far.
+enum class Score : std::uint8_t { rmse, episode_return, greedy_value, run_rmse, run_return };
 
 // The error in evaluation. Control is judged by its return, since a small error need not give a good policy. If some
 // learners ended no episode, the return would leave them out, so the greedy policies stand in.
@@ -22,5 +23,9 @@ std::vector<int> rank_settings(const std::vector<SettingResult>& results, Score 
 // Empty if learners diverged in every setting.
 std::optional<int> best_setting(const std::vector<SettingResult>& results, Score score);
 std::optional<int> best_setting(const LearnProblem& problem, const std::vector<SettingResult>& results);
+
+// The standard error of the difference between two settings' final mean scores. An agent met the same random numbers
+// in both, so this is often far less than their own errors suggest. Empty without two agents' scores in each.
+std::optional<double> paired_standard_error(const SettingResult& one, const SettingResult& other, Score score);
 
 }  // namespace qflip

@@ -1,18 +1,59 @@
 #include "host/experiments/learn/settings.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "host/experiments/learn/fields.hpp"
 
 namespace qflip {
 
-bool LearnSettings::takes_lambda() const {
-  return algorithm == Algorithm::td || algorithm == Algorithm::sarsa || is_least_squares(algorithm);
+std::vector<std::string> rule_names() {
+  std::vector<std::string> names;
+  for (const RuleInfo& rule : all_rules) names.emplace_back(rule.name);
+  return names;
+}
+
+std::string rules_with(Trait trait) {
+  std::vector<std::string_view> names;
+  for (const RuleInfo& rule : all_rules) {
+    if (rule.has(trait)) names.push_back(rule.name);
+  }
+  const std::string_view last = names.back();
+  names.pop_back();
+  return fmt::format("{}{}{}", fmt::join(names, ", "), names.empty() ? "" : " and ", last);
+}
+
+std::string feature_label(const FeatureSpec& spec) {
+  const auto is_list =
+      std::ranges::count(spec.text, ',') >= std::ssize(spec.parameters) || std::ranges::count(spec.text, ':') > 1;
+  if (spec.parameters.empty() || !is_list) return spec.text;
+  const std::string typed = lowercase(spec.text);
+  std::vector<std::pair<std::string, std::string>> parameters(spec.parameters.begin(), spec.parameters.end());
+  std::ranges::sort(parameters, {}, [&](const auto& parameter) { return typed.find(parameter.first + '='); });
+  std::string label = typed.substr(0, typed.find(':') + 1);
+  for (const auto& [name, value] : parameters) label += fmt::format("{}={},", name, trim(value));
+  label.pop_back();
+  return label;
+}
+
+void require_room_for_results(double settings, int points) {
+  if (settings * points <= learn_limits::result_rows) return;
+  throw InputError("{} settings and {} `points` make {} rows of results; the limit is {}", settings, points,
+                   settings * points, learn_limits::result_rows);
+}
+
+double LearnSettings::combinations() const {
+  double count = 1;
+  for (const std::vector<double>* list : {&alphas, &lambdas, &alpha_decays, &etas, &n_steps})
+    count *= static_cast<double>(std::max<std::size_t>(1, list->size()));
+  return count;
 }
 
 void LearnSettings::check() const {
   namespace limits = learn_limits;
   for (const auto& member : learn_members()) member.check(*this);
+  if (alpha_decay) limits::decay.require("`alpha-decay`", *alpha_decay);
   if (temperature) {
     limits::temperature.require("`temperature` START", (*temperature)[0]);
     limits::temperature.require("`temperature` END", (*temperature)[1]);
@@ -22,30 +63,49 @@ void LearnSettings::check() const {
   const auto refuse_if = [](bool conflict, const char* message) {
     if (conflict) throw InputError("{}", message);
   };
+  const auto needs = [this](Trait trait, bool given, const char* option) {
+    if (given && !rule_has(trait)) throw InputError("{} applies only to `algo` {}", option, rules_with(trait));
+  };
   const bool control = learns_control(algorithm);
   const bool traces = std::ranges::any_of(lambdas, [](double lambda) { return lambda > 0; });
   refuse_if(lambdas.empty(), "`lambda`: expected at least one value");
+  refuse_if(alpha_decay && !alpha_decays.empty(), "`alpha-decay` is given twice, as one value and as a list");
   refuse_if(episodes && steps, "give one of `episodes` and `steps`");
-  refuse_if(traces && !takes_lambda(), "`lambda` applies only to `algo` td, lstd, rlstd and sarsa");
-  refuse_if(control && policy, "`policy` applies only to evaluation; q, sarsa and residual-q find their own");
-  refuse_if(temperature && !control, "`explore` boltzmann applies only to `algo` q, sarsa and residual-q");
+  if (control && (policy || behaviour || behaviour_epsilon || iid)) {
+    throw InputError(
+        "{} applies only to evaluation, and {} finds its own policy",
+        policy ? "`policy`" : (iid ? "`sampling` iid" : (behaviour ? "`behaviour`" : "`behaviour-epsilon`")),
+        rule_info(algorithm).name);
+  }
+  if (!rule_has(Trait::step_size) && (!alphas.empty() || !decays().empty() || average || init)) {
+    throw InputError("{} has no step size, so `alpha`, `alpha-decay`, `average` and `init` do not apply",
+                     rule_info(algorithm).name);
+  }
+  needs(Trait::lambda, traces, "`lambda`");
+  needs(Trait::eta, !etas.empty(), "`eta`");
+  needs(Trait::n_step, !n_steps.empty(), "`n-step`");
+  needs(Trait::average, average, "`average`");
+  needs(Trait::behaviour, behaviour || behaviour_epsilon, behaviour ? "`behaviour`" : "`behaviour-epsilon`");
+  needs(Trait::iid, iid, "`sampling` iid");
+  needs(Trait::network, hidden > 0, "`hidden`");
+  needs(Trait::replay, replay > 0, "`replay`");
+  needs(Trait::target_period, target_period.has_value(), "`target-period`");
+  needs(Trait::batch, batch_period || batch_iterations, batch_period ? "`batch-period`" : "`batch-iterations`");
+  needs(Trait::controls, temperature.has_value(), "`explore` boltzmann");
+  needs(Trait::controls, greedy_agents.has_value(), "`greedy-agents`");
   refuse_if(temperature && epsilon, "`explore` boltzmann replaces `epsilon`; give one of them");
-  refuse_if(greedy_agents && !control, "`greedy-agents` applies only to `algo` q, sarsa and residual-q");
-  refuse_if(is_least_squares(algorithm) && (!alphas.empty() || alpha_decay || average),
-            "lstd and rlstd have no step size, so `alpha`, `alpha-decay` and `average` do not apply");
-  refuse_if(decay_by_episode && !alpha_decay, "`decay-by-episode` applies only with `alpha-decay`");
-  refuse_if(iid && control, "`sampling` iid applies only to evaluation");
+  refuse_if(decay_by_episode && decays().empty(), "`decay-by-episode` applies only with `alpha-decay`");
   refuse_if(iid && traces, "`sampling` iid needs `lambda` 0, because a trace follows a trajectory");
   refuse_if(iid && (episodes || max_episode_steps), "`sampling` iid has no episodes; give `steps`");
-  refuse_if(algorithm == Algorithm::mc && max_episode_steps,
-            "`algo` mc needs episodes that end, so `max-episode-steps` does not apply");
-  refuse_if(hidden > 0 && algorithm > Algorithm::td, "`hidden` applies only to `algo` td, mc and true-value");
-  refuse_if(replay > 0 && (algorithm != Algorithm::td || traces), "`replay` applies only to `algo` td with `lambda` 0");
-  const Int64 rows = std::max<Int64>(1, std::ssize(alphas)) * std::ssize(lambdas) * points;
-  if (rows > limits::result_rows) {
-    throw InputError("`alpha`, `lambda` and `points` make {} rows of results; the limit is {}", rows,
-                     limits::result_rows);
+  refuse_if(replay > 0 && traces, "`replay` applies only with `lambda` 0");
+  refuse_if(target_period && hidden == 0, "`target-period` applies only with `hidden`");
+  refuse_if(init && hidden > 0, "`init` does not apply with `hidden`, since a network starts from random weights");
+  refuse_if(weight_curves && hidden > 0, "`weight-curves` does not apply with `hidden`");
+  if (rule_has(Trait::needs_ends) && max_episode_steps) {
+    throw InputError("`algo` {} needs episodes that end, so `max-episode-steps` does not apply",
+                     rule_info(algorithm).name);
   }
+  require_room_for_results(combinations(), points);
 }
 
 std::vector<Int64> LearnSettings::measuring_points() const {

@@ -10,6 +10,21 @@ namespace {
 // So that a user can type it, and so that rounding cannot change it.
 double to_two_digits(double value) { return to_number(fmt::format("{:.2g}", value)).value(); }
 
+FixedPoint fixed_point_of(const LearnProblem& problem) { return rule_info(problem.job.algorithm).fixed_point; }
+
+bool learns_from_returns(const LearnProblem& problem) { return problem.settings.rule_has(Trait::needs_ends); }
+
+bool regresses_on_truth(const LearnProblem& problem) {
+  return fixed_point_of(problem) == FixedPoint::projection && !learns_from_returns(problem);
+}
+
+double largest_of(const LearnJob& job, auto field) { return std::ranges::max(job.settings, {}, field).*field; }
+
+// As a λ.
+double longest_memory(const LearnProblem& problem) {
+  return learns_from_returns(problem) ? 1 : largest_of(problem.job, &LearnerSetting::lambda);
+}
+
 double steps_per_episode(const LearnJob& job) {
   return std::min(job.episode_length, static_cast<double>(job.rules.max_episode_steps));
 }
@@ -20,13 +35,39 @@ double trace_length(const LearnJob& job, double lambda) {
 }
 
 double longest_trace(const LearnProblem& problem) {
-  const LearnSettings& settings = problem.settings;
-  return trace_length(problem.job, settings.algorithm == Algorithm::mc ? 1 : std::ranges::max(settings.lambdas));
+  const LearnJob& job = problem.job;
+  if (!problem.settings.rule_has(Trait::n_step)) return trace_length(job, longest_memory(problem));
+  return std::min<double>(largest_of(job, &LearnerSetting::n_step), trace_length(job, 1));
+}
+
+// Off policy, a step is ρ times larger. A trace, a return or an emphasis multiplies the ρ of several steps, and the
+// mean square of k of them is about E[ρ²]ᵏ. Where that outgrows the discount no step is safe, so there is a limit.
+double importance_factor(const LearnProblem& problem, const Policies& policies) {
+  constexpr double most_growth = 30;
+  if (regresses_on_truth(problem)) return 1;
+  const bool emphatic = fixed_point_of(problem) == FixedPoint::emphatic;
+  const double sq_decay = square(problem.mdp.gamma * (emphatic ? 1 : longest_memory(problem)));
+  const auto sum_of_powers = [steps = std::min(steps_per_episode(problem.job), 1e6)](double base) {
+    return std::abs(base - 1) < 1e-9 ? steps : (std::pow(base, steps) - 1) / (base - 1);
+  };
+  const double growth = std::sqrt(sum_of_powers(sq_decay * policies.mean_sq_ratio) / sum_of_powers(sq_decay));
+  return policies.largest_ratio * std::min(growth, most_growth);
+}
+
+// The most of its error that one update at α = 1 corrects, in the first weights or the second.
+double largest_correction(const LearnProblem& problem, double sq_norm) {
+  const LearnJob& job = problem.job;
+  if (job.rules.hidden > 0) return 2 + job.rules.hidden / 2.0;
+  // The emphasis of a state is about the horizon, and often twice that.
+  if (fixed_point_of(problem) == FixedPoint::emphatic) return sq_norm * (2 * trace_length(job, 1) - 1);
+  if (!problem.settings.rule_has(Trait::eta)) return sq_norm;
+  const double ridge = job.algorithm == Algorithm::tdrc ? 1 : 0;
+  return std::max(sq_norm, largest_of(job, &LearnerSetting::eta) * (sq_norm + ridge));
 }
 
 // A run's length over τ is about the factor by which the step falls, and is at most this. Returns are far noisier
 // targets than TD's.
-double greatest_fall(const LearnProblem& problem) { return problem.job.algorithm == Algorithm::mc ? 100 : 10; }
+double greatest_fall(const LearnProblem& problem) { return learns_from_returns(problem) ? 100 : 10; }
 
 // E[δ²] under μ, at the true values.
 double mean_sq_td_error(const LearnProblem& problem, const Chain& chain) {
@@ -49,18 +90,18 @@ double mean_sq_td_error(const LearnProblem& problem, const Chain& chain) {
 // With features, the step falls less in a short run whose targets are clean beside the values.
 double fall_with_features(const LearnProblem& problem, const Chain& chain, double steps) {
   if (problem.settings.hidden > 0 || problem.value_scale == 0) return greatest_fall(problem);
-  double sq_noise = square(problem.rmse_best.value_or(0));
-  if (problem.job.algorithm != Algorithm::true_value)
-    sq_noise += mean_sq_td_error(problem, chain) * longest_trace(problem);
+  double sq_noise = square(problem.misfit);
+  if (!regresses_on_truth(problem)) sq_noise += mean_sq_td_error(problem, chain) * longest_trace(problem);
   return std::clamp(std::sqrt(sq_noise * steps) / problem.value_scale / 2, 0.2, greatest_fall(problem));
 }
 
 // In a table, the step holds until what is learned at the horizon has had time to come back from it.
 double visits_to_hold(const LearnProblem& problem, double steps) {
   const LearnJob& job = problem.job;
-  double hops = job.algorithm == Algorithm::true_value ? 1 : trace_length(job, 1) / longest_trace(problem);
-  if (job.algorithm == Algorithm::residual) hops *= hops;  // it diffuses, where TD flows
-  double share = 0;                                        // of the visits, to the entry that a typical step updates
+  double hops = regresses_on_truth(problem) ? 1 : trace_length(job, 1) / longest_trace(problem);
+  // These rules diffuse, where TD flows.
+  if (fixed_point_of(problem) == FixedPoint::residual || problem.settings.rule_has(Trait::eta)) hops *= hops;
+  double share = 0;  // of the visits, to the entry that a typical step updates
   for (const Probe& target : problem.targets) share += square(target.weight);
   const double visits = share * steps;
   return std::max(visits / greatest_fall(problem), std::min(2 * hops / job.settings[0].alpha, 10 * visits + 10));
@@ -68,13 +109,13 @@ double visits_to_hold(const LearnProblem& problem, double steps) {
 
 }  // namespace
 
-double default_alpha(const LearnProblem& problem, double largest_sq_norm) {
+double default_alpha(const LearnProblem& problem, const Policies& policies, double largest_sq_norm) {
   if (problem.controls_table_without_traces()) return 1;
-  const int hidden = problem.settings.hidden;
-  return to_two_digits(std::min(0.3, 0.6 / longest_trace(problem)) / (hidden > 0 ? 2 + hidden / 2.0 : largest_sq_norm));
+  return to_two_digits(std::min(0.3, 0.6 / longest_trace(problem)) / largest_correction(problem, largest_sq_norm) /
+                       importance_factor(problem, policies));
 }
 
-StepDecay default_decay(const LearnProblem& problem, const Chain& chain) {
+StepDecay default_decay(const LearnProblem& problem, const Policies& policies) {
   if (problem.controls_table_without_traces()) return {10};
   const LearnSettings& settings = problem.settings;
   const auto length = static_cast<double>(settings.length());
@@ -82,7 +123,8 @@ StepDecay default_decay(const LearnProblem& problem, const Chain& chain) {
   if (problem.job.features.kind == FeatureKind::tabular) return {to_two_digits(visits_to_hold(problem, steps))};
   // In control, a learner's episodes may be thousands of times longer than the optimal policy's.
   const bool by_episode = problem.controls() && !settings.counts_steps();
-  return {to_two_digits((by_episode ? length : steps) / fall_with_features(problem, chain, steps)), by_episode};
+  return {to_two_digits((by_episode ? length : steps) / fall_with_features(problem, policies.evaluated(), steps)),
+          by_episode};
 }
 
 }  // namespace qflip

@@ -11,8 +11,7 @@ namespace {
 std::vector<Field> learned_target_fields() {
   return concatenate(
       {{number_field("learners", "L", Range::counts(1, 10'000), "Learned tables that the trials are spread over", "10"),
-        choice_field("algo", as_strings(algorithm_names), "The rule that learns them, which must be one of control",
-                     "q")},
+        choice_field("algo", rule_names(), "The rule that learns them, which must be one of control", "q")},
        fields_of(learner_members())});
 }
 
@@ -21,9 +20,9 @@ LearnSettings read_target_learner(const Options& options) {
   settings.points = 1;
   settings.algorithm = options.choice<Algorithm>("algo");
   settings.agents = options.number<Int64>("learners");
-  if (!learns_control(settings.algorithm)) throw InputError("`algo`: a Q-table needs q, sarsa or residual-q");
-  if (settings.alphas.size() > 1 || settings.lambdas.size() > 1)
-    throw InputError("`alpha` and `lambda` take one value each here");
+  if (!learns_control(settings.algorithm) || !settings.rule_has(Trait::step_size))
+    throw InputError("`algo`: a Q-table needs a rule of control that takes steps, such as q, sarsa or residual-q");
+  if (settings.combinations() > 1) throw InputError("`alpha`, `lambda` and `alpha-decay` take one value each here");
   return settings;
 }
 
@@ -112,7 +111,7 @@ void execute_project(const Options& options, Run& run) {
   if (options.flag("dry-run")) return describe_fits(subject, specs, settings, learning, run);
   run.executor().progress.expect(fitting);
   const std::vector<Plot> plots = project_plots(mdp, specs, settings.regret_threshold);
-  if (!run.begin({"results.csv", "worst_states.csv"}, names_of(plots))) return;
+  if (!run.begin({"results.csv", "worst_states.csv", "fitted_q.csv"}, names_of(plots))) return;
 
   std::vector<QTable> tables = {std::move(subject.table)};
   if (learned) {
@@ -125,6 +124,8 @@ void execute_project(const Options& options, Run& run) {
   if (options.given("env")) optimal_value = learned ? problem->start_value : start_value(mdp, tables.front());
   const Table damage = damage_table(mdp, results, optimal_value);
   if (!run.add_results({{"results.csv", damage}})) return;
+  if (const Table fitted = fitted_q_table(mdp, tables.front(), results); fitted.rows > 0)
+    run.add_table("fitted_q.csv", fitted);
   run.add_summary(describe_coordinates(mdp, specs[0]));
   report(mdp, tables, results, damage, settings.regret_threshold, run);
   draw(run, plots);

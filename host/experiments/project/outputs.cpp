@@ -108,6 +108,23 @@ Table damage_table(const Mdp& mdp, const std::vector<ProjectResult>& results, st
           }};
 }
 
+Table fitted_q_table(const Mdp& mdp, const QTable& table, const std::vector<ProjectResult>& results) {
+  constexpr Int64 most_rows = 10'000'000;
+  std::vector<int> settings;
+  for (int setting = 0; setting < std::ssize(results) && std::ssize(settings) < most_rows / mdp.pairs(); ++setting) {
+    if (!results[setting].only_fit.q.empty()) settings.push_back(setting);
+  }
+  return {std::ssize(settings) * mdp.pairs(), [&, settings](Int64 index) {
+            const int setting = settings[index / mdp.pairs()];
+            const auto pair = static_cast<int>(index % mdp.pairs());
+            return Row{{"state", mdp.state_of(pair) + mdp.first_id},
+                       {"action", mdp.action_of(pair)},
+                       {"q", mdp.shown(results[setting].only_fit.q[pair])},
+                       {"target_q", mdp.shown(table.q[pair])},
+                       {"setting", setting}};
+          }};
+}
+
 std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const Fit& fit, double regret_threshold) {
   constexpr std::size_t most_listed = 1000;
   const DamageMeter meter(mdp, table, regret_threshold);

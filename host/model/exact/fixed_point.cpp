@@ -3,18 +3,21 @@
 #include <Eigen/QR>
 
 namespace qflip {
-namespace {
 
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-std::vector<double> values_solving(const MatrixXd& basis, const MatrixXd& system, const VectorXd& right_side) {
-  const VectorXd values =
-      basis.cols() == 0 ? VectorXd::Zero(basis.rows()).eval() : basis * system.colPivHouseholderQr().solve(right_side);
-  return {values.begin(), values.end()};
+std::optional<std::vector<double>> values_solving(const MatrixXd& basis, const LinearSystem& system) {
+  if (basis.cols() == 0) return std::vector<double>(basis.rows());
+  const Eigen::ColPivHouseholderQR<MatrixXd> qr(system.a);
+  // A is what is left of sums whose terms are near 1 in an orthonormal basis, so a smaller pivot is their rounding.
+  const bool vanishes = qr.maxPivot() < 1e-15;
+  const VectorXd weights = vanishes ? VectorXd::Zero(basis.cols()).eval() : qr.solve(system.b).eval();
+  if ((vanishes || !qr.isInvertible()) && !((system.a * weights - system.b).norm() <= 1e-6 * system.b.norm()))
+    return std::nullopt;
+  const VectorXd values = basis * weights;
+  return std::vector(values.begin(), values.end());
 }
-
-}  // namespace
 
 FixedPoints::FixedPoints(const Chain& chain, const std::vector<double>& shares, double gamma) : gamma_(gamma) {
   std::vector<int> row_of(chain.nodes());
@@ -41,20 +44,41 @@ FixedPoints::FixedPoints(const Chain& chain, const std::vector<double>& shares, 
   steps_.setFromTriplets(entries.begin(), entries.end());
 }
 
-std::vector<double> FixedPoints::of_td(const MatrixXd& basis, double lambda) const {
-  MatrixXd traces = shares_.asDiagonal() * basis;
-  if (gamma_ * lambda > 0 && basis.cols() > 0)
-    traces = solve_discounted(gamma_ * lambda * SparseMatrix(steps_.transpose()), traces);
-  return values_solving(basis, traces.transpose() * (basis - gamma_ * (steps_ * basis)),
-                        traces.transpose() * cost_leaving_);
+LinearSystem FixedPoints::with_traces(const MatrixXd& basis, const MatrixXd& traces) const {
+  return {traces.transpose() * (basis - gamma_ * (steps_ * basis)), traces.transpose() * cost_leaving_};
 }
 
-std::vector<double> FixedPoints::of_residual_gradient(const MatrixXd& basis) const {
+MatrixXd FixedPoints::accumulate(double decay, const MatrixXd& sources) const {
+  if (decay == 0 || sources.cols() == 0) return sources;
+  return solve_discounted(decay * SparseMatrix(steps_.transpose()), sources);
+}
+
+LinearSystem FixedPoints::of_td(const MatrixXd& basis, double lambda) const {
+  return with_traces(basis, accumulate(gamma_ * lambda, shares_.asDiagonal() * basis));
+}
+
+LinearSystem FixedPoints::of_emphatic_td(const MatrixXd& basis, double lambda) const {
+  const VectorXd emphasis = lambda * shares_ + (1 - lambda) * accumulate(gamma_, shares_);
+  return with_traces(basis, accumulate(gamma_ * lambda, emphasis.asDiagonal() * basis));
+}
+
+LinearSystem FixedPoints::of_n_step_td(const MatrixXd& basis, int n) const {
+  MatrixXd term = shares_.asDiagonal() * basis;
+  MatrixXd traces = term;
+  const double negligible = 1e-17 * term.norm();
+  for (int k = 1; k < n && term.norm() > negligible; ++k) {
+    term = gamma_ * (steps_.transpose() * term);
+    traces += term;
+  }
+  return with_traces(basis, traces);
+}
+
+LinearSystem FixedPoints::of_residual_gradient(const MatrixXd& basis) const {
   const VectorXd arrivals = steps_.transpose() * shares_;
   const MatrixXd cross = basis.transpose() * shares_.asDiagonal() * (steps_ * basis);
   const MatrixXd squares = basis.transpose() * (shares_ + gamma_ * gamma_ * arrivals).asDiagonal() * basis;
-  return values_solving(basis, squares - gamma_ * (cross + cross.transpose()),
-                        basis.transpose() * (shares_.cwiseProduct(cost_leaving_) - gamma_ * cost_arriving_));
+  return {squares - gamma_ * (cross + cross.transpose()),
+          basis.transpose() * (shares_.cwiseProduct(cost_leaving_) - gamma_ * cost_arriving_)};
 }
 
 }  // namespace qflip

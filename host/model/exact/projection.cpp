@@ -93,6 +93,28 @@ std::optional<Projection> project_values(const FeatureTable& features, const std
   return projection;
 }
 
+Eigen::MatrixXd combine_rows(const FeatureTable& features, const std::vector<Probe>& probes,
+                             const std::vector<int>& columns, const Eigen::MatrixXd& coefficients) {
+  std::vector<int> place_of(features.columns);
+  for (int place = 0; place < std::ssize(columns); ++place) place_of[columns[place]] = place;
+  Eigen::MatrixXd sums = Eigen::MatrixXd::Zero(coefficients.cols(), std::ssize(columns));
+  constexpr Int64 band = 512;  // of dense rows, copied together for one fast product
+  for (Int64 first = 0; first < std::ssize(probes); first += band) {
+    const Int64 rows = std::min(band, std::ssize(probes) - first);
+    const Eigen::MatrixXd own = coefficients.middleRows(first, rows).transpose();
+    const bool dense = features.kind == FeatureKind::dense;
+    Eigen::MatrixXd phi = Eigen::MatrixXd::Zero(dense ? rows : 0, sums.cols());
+    for (Int64 i = 0; i < rows; ++i) {
+      for_each_feature(features, probes[first + i].site.row, [&](int j, double x) {
+        if (x != 0 && dense) phi(i, place_of[j]) = x;
+        if (x != 0 && !dense) sums.col(place_of[j]) += x * own.col(i);
+      });
+    }
+    if (dense) sums.noalias() += own * phi;
+  }
+  return sums;
+}
+
 double weighted_error(const std::vector<Probe>& probes, const std::vector<double>& values) {
   double sum = 0;
   for (std::size_t k = 0; k < probes.size(); ++k) sum += probes[k].weight * square(values[k] - probes[k].truth);

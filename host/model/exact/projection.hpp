@@ -40,7 +40,11 @@ struct Projection {
 // Empty if split_into_blocks is.
 std::optional<Projection> project_values(const FeatureTable& features, const std::vector<Probe>& probes);
 
-// ‖values − truth‖ under μ.
+// Cᵀ·Φ, where Φ has the probes' rows and these columns of the features. The probes use no other column.
+Eigen::MatrixXd combine_rows(const FeatureTable& features, const std::vector<Probe>& probes,
+                             const std::vector<int>& columns, const Eigen::MatrixXd& coefficients);
+
+// ‖values − truth‖ under the probes' weights.
 double weighted_error(const std::vector<Probe>& probes, const std::vector<double>& values);
 
 }  // namespace qflip

@@ -60,6 +60,34 @@ Mdp random_walk(int size, int longest_jump, double left_reward) {
   return mdp;
 }
 
+// Action 0 leads to one of the first six states, and action 1 to the last. Nothing pays.
+Mdp baird_star() {
+  std::vector<MdpTransition> transitions;
+  for (int state = 0; state < 7; ++state) {
+    for (int next = 0; next < 7; ++next) transitions.push_back({state, next == 6 ? 1 : 0, next, 1, 0});
+  }
+  return make_example(transitions, true, {0, 1, 2, 3, 4, 5, 6}, 0.99);
+}
+
+// Numbered as Gymnasium's CliffWalking is: cells by row from the top, and the actions up, right, down and left.
+Mdp cliff_walk() {
+  constexpr int rows = 4;
+  constexpr int columns = 12;
+  constexpr int start = (rows - 1) * columns;
+  constexpr int goal = rows * columns - 1;
+  constexpr std::array<std::array<int, 2>, 4> moves = {{{-1, 0}, {0, 1}, {1, 0}, {0, -1}}};
+  std::vector<MdpTransition> transitions;
+  for (int state = 0; state <= goal; ++state) {
+    for (int action = 0; action < std::ssize(moves); ++action) {
+      const int next = std::clamp(state / columns + moves[action][0], 0, rows - 1) * columns +
+                       std::clamp(state % columns + moves[action][1], 0, columns - 1);
+      const bool falls = next > start && next < goal;
+      transitions.push_back({state, action, falls ? start : next, 1, falls ? -100.0 : -1.0, next == goal});
+    }
+  }
+  return make_example(transitions, true, {start});
+}
+
 Mdp built_in_chain(const std::string& name) {
   if (name == "two-state")
     return make_example({{0, 0, 0, 1, 1}, {0, 1, 1, 1, 2}, {1, 0, 1, 1, 1}, {1, 1, 0, 1, 2}}, false, {0, 1}, 0.5);
@@ -67,6 +95,8 @@ Mdp built_in_chain(const std::string& name) {
     return make_example({{0, 0, 0, 1, 1, true}, {1, 0, 0, 0.5, 0}, {1, 0, 2, 0.5, 0}, {2, 0, 2, 1, 0, true}}, false,
                         {1});
   if (name == "boyan") return boyan_chain();
+  if (name == "baird") return baird_star();
+  if (name == "cliff") return cliff_walk();
   if (name == "walk5") return random_walk(5, 1, 0);
   return name == "walk19" ? random_walk(19, 1, -1) : random_walk(1000, 100, -1);
 }

@@ -5,8 +5,8 @@
 
 namespace qflip {
 
-inline constexpr std::array<std::string_view, 7> built_in_names = {"racetrack", "two-state", "fork",    "boyan",
-                                                                   "walk5",     "walk19",    "walk1000"};
+inline constexpr std::array<std::string_view, 9> built_in_names = {"racetrack", "two-state", "fork",  "boyan", "walk5",
+                                                                   "walk19",    "walk1000",  "baird", "cliff"};
 
 struct EnvironmentSettings {
   std::string name;  // a built-in, or a file
