@@ -22,7 +22,7 @@ TEST_F(Program, SweepWritesTablesPlotsAndItsRecord) {
   const auto record = nlohmann::json::parse(read("o/run.json"));
   EXPECT_EQ(record["seed"], UINT64_MAX);
   EXPECT_EQ(record["format_version"], 1);
-  EXPECT_EQ(record["files"].size(), 15);
+  EXPECT_EQ(record["files"].size(), 19);
 }
 
 TEST_F(Program, BadInputExitsWithTwoBeforeAnyWork) {

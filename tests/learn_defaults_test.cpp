@@ -266,16 +266,14 @@ TEST_F(Program, ABandForOneDrawOfTheFeaturesSaysSo) {
   EXPECT_THAT(read("stdout"), AllOf(Not(HasSubstr("draw")), Not(HasSubstr("the state's number"))));
 }
 
-TEST_F(Program, PlotsOfManySettingsReadOnlyWhatTheyShow) {
-  ASSERT_EQ(
-      run("learn --env walk5 --alpha 0.001:0.15:0.001 --lambda 0:0.9:0.1 --agents 2 --episodes 9 --points 3 --out o"),
-      0)
+TEST_F(Program, PlotsOfManySettingsSayWhatTheyLeaveOut) {
+  ASSERT_EQ(run("learn --env walk5 --alpha 0.001:0.125:0.001 --lambda 0:0.55:0.05 --agents 2 --episodes 9 --points 3 "
+                "--out o"),
+            0)
       << read("stderr");
-  for (const char* script : {"o/rmse.gp", "o/distance.gp", "o/sensitivity.gp"})
-    EXPECT_THAT(read(script), Not(HasSubstr("results.csv")));
   EXPECT_EQ(std::ranges::count(read("o/plotted.csv"), '\n'), 1 + 8 * 3);
   EXPECT_THAT(read("o/rmse.svg"), HasSubstr("the best 8 of 1500"));
-  EXPECT_THAT(read("o/sensitivity.svg"), HasSubstr("8 of the 10 values"));
+  EXPECT_THAT(read("o/sensitivity.svg"), HasSubstr("10 of the 12 curves"));
 }
 
 // On a 3 × 3 grid that ends at once, V = x + 2y is linear in the coordinates, and not in the shuffled numbers.

@@ -1,61 +1,104 @@
-#include "host/plots/drawing_only.hpp"
-#include "host/plots/gnuplot.hpp"
 #include "tests/support/program.hpp"
 
 namespace qflip::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
 
-TEST_F(Program, ReportDrawsARunMadeWithoutPlots) {
-  ASSERT_EQ(run("learn --env walk5 --agents 4 --no-plots --out o"), 0);
-  folder.write("o/rmse.png", "mine");
-  expect_refusal("report o", "rmse.png was not written by qflip");
-  std::filesystem::remove(folder / "o/rmse.png");
-  ASSERT_EQ(run("report o"), 0) << read("stderr");
-  EXPECT_THAT(read("o/rmse.svg"), HasSubstr("4 learners"));
-  ASSERT_EQ(run("sweep --n 9 --d 3 --no-plots --overwrite --out o"), 0);
-  EXPECT_FALSE(exists("o/rmse.svg"));
-}
-
-TEST_F(Program, ReportRedrawsWhatEachCommandDrew) {
+TEST_F(Program, ReportDrawsWhatARunWithPlotsWouldHave) {
   for (const std::string job :
-       {"sweep --n 20,40 --ratio 0.2,0.5 --trials 5 --actions 4 --by-ratio 5", "solve --env walk5",
+       {"sweep --n 20,40,60 --ratio 0.2,0.5,0.7 --trials 5 --actions 4 --by-ratio 5", "solve --env walk5",
         "learn --env racetrack --algo sarsa --alpha 0.1,0.5 --lambda 0,0.5 --agents 2 --episodes 3 --points 2",
-        "project --env racetrack --features rbf:d=5,6,width=1,2 --trials 2",
-        "project --env racetrack --features rbf:d=5,width=1 --trials 2",
-        "landscape --env two-state --features random:d=2 --starts 5", "reproduce fig4 --trials 10"}) {
-    ASSERT_EQ(run(job + " --overwrite --out o"), 0) << read("stderr");
-    std::map<std::string, std::string> pictures;
-    for (const auto& file : std::filesystem::directory_iterator(folder / "o")) {
-      if (file.path().extension() == ".svg") pictures["o/" + file.path().filename().string()] = read_file(file);
+        "project --env two-state --features rbf:d=1,2,width=1,2 --trials 2",
+        "project --env two-state --features random:d=2 --trials 2",
+        "landscape --env two-state --features random:d=1 --starts 5", "reproduce fig5 --trials 10"}) {
+    ASSERT_EQ(run(job + " --overwrite --out drawn"), 0) << read("stderr");
+    ASSERT_EQ(run(job + " --overwrite --no-plots --out bare"), 0) << read("stderr");
+    ASSERT_EQ(run("report bare"), 0) << read("stderr");
+    int pictures = 0;
+    for (const auto& file : std::filesystem::directory_iterator(folder / "drawn")) {
+      if (file.path().extension() != ".svg") continue;
+      const std::string name = "bare/" + file.path().stem().string();
+      EXPECT_TRUE(read(name + ".svg") == read_file(file)) << name;
+      EXPECT_THAT(read(name + ".png"), StartsWith("\x89PNG"));
+      EXPECT_THAT(read(name + ".pdf"), StartsWith("%PDF"));
+      ++pictures;
     }
-    EXPECT_FALSE(pictures.empty()) << job;
-    for (const auto& [name, picture] : pictures) folder.write(name, "");
-    ASSERT_EQ(run("report o"), 0) << read("stderr");
-    for (const auto& [name, picture] : pictures) EXPECT_TRUE(read(name) == picture) << name;
+    EXPECT_GT(pictures, 0) << job;
   }
 }
 
-TEST_F(Program, ReportDrawsAnEditedScriptButRunsNothingElse) {
-  ASSERT_EQ(run("solve --env walk5 --out o"), 0);
-  const std::string script = read("o/values.gp");
-  const auto edit = [&](const std::string& from, const std::string& to) {
-    folder.write("o/values.gp", std::string(script).replace(script.find(from), from.size(), to));
-  };
-  edit("Optimal values", "My title");
+TEST_F(Program, ReportReplacesNoFileOfTheUsersAndItsOwnGoWithTheRun) {
+  ASSERT_EQ(run("solve --env walk5 --no-plots --out o"), 0);
+  folder.write("o/values.pdf", "mine");
+  expect_refusal("report o", "values.pdf was not written by qflip");
+  std::filesystem::remove(folder / "o/values.pdf");
   ASSERT_EQ(run("report o"), 0) << read("stderr");
-  EXPECT_THAT(read("o/values.svg"), HasSubstr("My title"));
+  EXPECT_THAT(read("o/values.svg"), HasSubstr("walk5"));
+  ASSERT_EQ(run("sweep --n 9 --d 3 --no-plots --overwrite --out o"), 0);
+  EXPECT_FALSE(exists("o/values.svg") || exists("o/values.gp"));
+}
 
-  edit("Optimal values", "`touch ran`");
-  expect_refusal("report o", "may do more than draw, at 'set title");
-  edit("set border 3", "!touch ran");
-  expect_refusal("report o", "does not begin and end");
-  edit("states.csv", "../o/states.csv");
-  expect_refusal("report o", "may do more than draw, at 'plot");
-  edit("set border 3\n", "set border 3\r\n");
-  EXPECT_EQ(run("report o"), 0) << read("stderr");
-  EXPECT_FALSE(exists("o/ran"));
+TEST_F(Program, ReportDrawsTheRunsOfEarlierReleasesAndNotTheirScripts) {
+  std::filesystem::copy(QFLIP_STORED_RUNS, folder / "old", std::filesystem::copy_options::recursive);
+  const std::string script = read("old/0.1-sweep/flips.gp") + "\nset output 'ran'\nplot x\n";
+  folder.write("old/0.1-sweep/flips.gp", script);
+  for (const auto& [name, picture, text] : {std::tuple("0.1-sweep", "flips", "50 trials"),
+                                            {"0.2-sweep", "by_ratio", "N = 60, d = 9"},
+                                            {"0.2-actions", "best_kept", "q.csv"},
+                                            {"0.2-project", "damage", "learned Q on two-state"}}) {
+    ASSERT_EQ(run(fmt::format("report old/{}", name)), 0) << read("stderr");
+    EXPECT_THAT(read(fmt::format("old/{}/{}.svg", name, picture)), HasSubstr(text));
+  }
+  EXPECT_EQ(read("old/0.1-sweep/flips.gp"), script);
+  EXPECT_FALSE(exists("old/0.1-sweep/ran"));
+
+  expect_refusal("report old/0.2-learn", "unfinished");
+  auto record = nlohmann::json::parse(read("old/0.2-learn/run.json"));
+  record["complete"] = true;
+  folder.write("old/0.2-learn/run.json", record.dump());
+  ASSERT_EQ(run("report old/0.2-learn"), 0) << read("stderr");
+  EXPECT_THAT(read("old/0.2-learn/rmse.svg"), AllOf(HasSubstr("α = 0.1"), HasSubstr("Steps")));
+}
+
+TEST_F(Program, ReportLeavesAnEditedScriptAloneAndDoesNotRunIt) {
+  ASSERT_EQ(run("sweep --n 9 --d 3 --trials 5 --out o"), 0);
+  std::string script = read("o/flips.gp");
+  script.replace(script.find("Flips:"), 5, "Mine");
+  script += fmt::format("set print '{}'\nprint 1\n", (folder / "ran").string());
+  folder.write("o/flips.gp", script);
+  folder.write("o/flips.png", "drawn by me");
+  folder.write("o/error.png", "stale");
+  std::filesystem::remove(folder / "o/flips.svg");
+  ASSERT_EQ(run("report o"), 0) << read("stderr");
+  EXPECT_THAT(read("stdout"), AllOf(HasSubstr("flips.gp has been edited"), Not(HasSubstr("error.gp"))));
+  EXPECT_EQ(read("o/flips.gp") + read("o/flips.png"), script + "drawn by me");
+  EXPECT_THAT(read("o/flips.svg"), HasSubstr("Flips:"));
+  EXPECT_THAT(read("o/error.png"), StartsWith("\x89PNG"));
+  EXPECT_FALSE(exists("ran"));
+
+  // The user can run it, and it reads the table as that is now.
+  std::string table = read("o/results.csv");
+  folder.write("o/results.csv", table.replace(table.find("\n9,"), 2, "\n8"));
+  const std::string before = read("o/flips.svg");
+  ASSERT_EQ(std::system(fmt::format("cd '{}' && gnuplot flips.gp 2>/dev/null", (folder / "o").string()).c_str()), 0);
+  EXPECT_THAT(read("o/flips.svg"), HasSubstr("Mine:"));
+  EXPECT_LT(read("o/flips.svg").size(), before.size() - 100);
+  EXPECT_TRUE(exists("ran"));
+}
+
+TEST_F(Program, AFilesNameStaysTextInAPlot) {
+  const std::string name = R"(`touch ran`"; @x_1^{2} \101 $a$ 5%s #.csv)";
+  folder.write(name, "state,action,next_state,probability,cost\n0,0,1,1,1\n1,0,2,1,2\n");
+  ASSERT_EQ(run(fmt::format("learn --env '{}' --gamma 0.5 --agents 2 --episodes 4 --out o", name)), 0)
+      << read("stderr");
+  const std::string picture = read("o/rmse.svg");
+  EXPECT_THAT(picture, HasSubstr(name));
+  ASSERT_EQ(run("report o"), 0) << read("stderr");
+  EXPECT_TRUE(read("o/rmse.svg") == picture);
 }
 
 TEST_F(Program, ReportFollowsNoLinkOutOfTheFolder) {
@@ -72,74 +115,27 @@ TEST_F(Program, ReportFollowsNoLinkOutOfTheFolder) {
   ASSERT_EQ(run("solve --env walk5 --out o --overwrite"), 0);
   EXPECT_FALSE(exists("absent"));
   link("o/states.csv", "../private.csv");
-  expect_refusal("report o", "missing or a link");
+  expect_refusal("report o", "is a link");
 }
 
-TEST_F(Program, ReportDoesNotTrustTheRecord) {
+TEST_F(Program, ReportRefusesADamagedRunAndChangesNothing) {
   ASSERT_EQ(run("solve --env walk5 --out o"), 0);
-  std::filesystem::remove(folder / "o/values.gp");
   const std::string picture = read("o/values.png");
   const auto original = nlohmann::json::parse(read("o/run.json"));
   const auto refuses = [&](const char* entry, const nlohmann::json& value, const char* cause) {
     nlohmann::json record = original;
-    record[nlohmann::json::json_pointer(entry)] = value;
+    record[entry] = value;
     folder.write("o/run.json", record.dump());
     expect_refusal("report o", cause);
   };
-  refuses("/plots/0/commands", "system 'touch ../ran'", "may do more than draw");
-  refuses("/plots/0/commands", "", "no plot command");
-  refuses("/plots/0/name", "", "not a plain name");
-  refuses("/plots/0/width", 0, "a size of 0");
-  refuses("/plots", 5, "without its name");
-  refuses("/complete", "yes", "not the record");
+  refuses("command", 5, "is damaged");
+  refuses("command", "doctor", "no table that has a plot");
+  refuses("complete", "yes", "not the record");
   EXPECT_EQ(read("o/values.png"), picture);
-  EXPECT_FALSE(exists("o/ran") || exists("o/values.gp"));
 
   const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
   folder.write("o/run.json", R"({"deep":)" + deep + "," + original.dump().substr(1));
   EXPECT_EQ(run("report o"), 0) << read("stderr");
-}
-
-TEST(DrawingOnly, LeavesOutEachWayToRunWriteOrSpellAName) {
-  EXPECT_FALSE(
-      find_more_than_drawing("set xrange [-1e-05:0.5]\n\nplot \"a.csv\" using 1:(column(2) <= 3), \\\n 1 - x"));
-  for (const char* commands : {R"(system "x")",
-                               R"(load "x")",
-                               R"(set output "x")",
-                               R"(set table "x")",
-                               R"(set grid; shell)",
-                               R"(set title system("x"))",
-                               R"(set title system ("x"))",
-                               R"(set title @x)",
-                               R"(plot "<x")",
-                               R"(plot '<x')",
-                               R"(plot "\074x")",
-                               R"(plot "~/x")",
-                               R"(plot sprintf("%c", 60))",
-                               R"(plot sprintf("%.2f" . "%c", 1, 60))",
-                               R"(plot "." . "./x")",
-                               R"(plot "a/x"[2:3])",
-                               R"(plot "/x")",
-                               R"(only(xrange) = xrange[2:9])",
-                               R"(plot GPVAL_PWD)",
-                               R"(plot for [f in "a /x"] f)",
-                               R"(plot "a.csv" using (f = strcol(1), 1))",
-                               R"(only(k) = system("x"))",
-                               R"(plot "a" # ")",
-                               "plot 1\n}\nshell",
-                               "plot 1\rshell",
-                               "plot sys\\\ntem(\"x\")",
-                               "plot \"/a \\\nb\"",
-                               "plot 1, \\"}) {
-    EXPECT_TRUE(find_more_than_drawing(commands)) << commands;
-  }
-}
-
-TEST(Gnuplot, AScriptGivesBackItsPlotUnlessCutShort) {
-  const std::string script = gnuplot_script({"a", "plot x", 300, 200});
-  const Plot plot = plot_in_script("a", script).value_or(Plot{});
-  EXPECT_EQ(std::tie(plot.commands, plot.width, plot.height), std::tuple("plot x", 300, 200));
-  for (std::size_t size = 0; size < script.size(); ++size) EXPECT_FALSE(plot_in_script("a", script.substr(0, size)));
 }
 
 }  // namespace

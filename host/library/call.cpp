@@ -6,6 +6,7 @@
 #include "host/input/inputs.hpp"
 #include "host/interruption.hpp"
 #include "host/library/config.hpp"
+#include "host/library/drawing.hpp"
 #include "host/runs/identity.hpp"
 
 namespace qflip {
@@ -80,8 +81,10 @@ Result call(const std::string& command, const Settings& settings, Caller caller)
   if (given.contains("resume") && Options(found->fields, given).flag("resume")) recall_settings(command, given);
 
   const Options options(found->fields, given);
+  if (!options.flag("no-plots")) caller.add_plot_files = std::bind_front(add_plot_files, command);
   Run run(command, options, caller, self_checks);
   found->execute(options, run);
+  draw_plots(run);
   return run.finish();
 }
 

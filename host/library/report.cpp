@@ -1,8 +1,50 @@
+// Draws a stored run from its tables and its record. A folder may come from anyone, so no script in it is ever run.
+#include <fstream>
+
+#include "host/input/file.hpp"
 #include "host/library/call.hpp"
-#include "host/plots/redraw.hpp"
+#include "host/library/drawing.hpp"
+#include "host/plots/gnuplot.hpp"
+#include "host/plots/script.hpp"
+#include "host/runs/stored_result.hpp"
 
 namespace qflip {
 namespace {
+
+// Reads each table or array into `loaded` when it is first asked for.
+TableSource stored_tables(const RunFolder& folder, Result& loaded) {
+  const auto reader = [&folder](auto& items, const std::vector<std::string>& extensions, auto read) {
+    return [&folder, &items, extensions, read](const std::string& name) {
+      for (const std::string& extension : extensions) {
+        const std::filesystem::path path = folder.path() / (name + extension);
+        if (items.contains(name) || !folder.holds(name + extension)) continue;
+        if (!is_regular_file(symlink_status(path)))
+          throw InputError("report: {} is a link, or no ordinary file; put a copy in its place", path.string());
+        items[name] = read(path);
+      }
+      return items.contains(name) ? &items.at(name) : nullptr;
+    };
+  };
+  return {reader(loaded.tables, {".csv"}, read_data_frame), reader(loaded.arrays, {".npy", ".npz"}, read_stored_array)};
+}
+
+// The files of a plot that may be replaced. An edited script stays, and so do the pictures, which it may have drawn.
+std::set<std::string> files_to_replace(const RunFolder& folder, const std::string& name, std::string& remarks) {
+  std::set<std::string> files = files_of_plot(name);
+  const std::filesystem::path script = folder.path() / (name + ".gp");
+  if (!folder.holds(name + ".gp")) return files;
+  const ScriptState state = is_regular_file(script) ? state_of_script(read_file(script)) : ScriptState::edited;
+  if (state == ScriptState::as_written) return files;
+  files.erase(name + ".gp");
+  if (state == ScriptState::from_old_release) {
+    remarks += fmt::format("{}.gp is from an older qflip, and is left alone.\n", name);
+    return files;
+  }
+  std::erase_if(files, [&](const std::string& file) { return exists(folder.path() / file); });
+  remarks += fmt::format(
+      "{0}.gp has been edited, so it and its pictures are left alone. To draw it, run gnuplot {0}.gp.\n", name);
+  return files;
+}
 
 void execute_report(const Options& options, Run& run) {
   for (const char* name : {"out", "overwrite", "no-plots"}) options.allow_only_if(false, name, "to other commands");
@@ -14,12 +56,40 @@ void execute_report(const Options& options, Run& run) {
   if (!folder.holds_complete_run())
     throw InputError("report: the run in {} is unfinished; finish it with `resume`", path.string());
 
-  const std::vector<std::string> names = redraw_plots(folder);
-  if (names.empty()) {
-    throw InputError("report: {} records no plots; repeat the run with `config` {} `no-plots`=false", path.string(),
-                     (path / record_name).string());
+  Result loaded;
+  const TableSource tables = stored_tables(folder, loaded);
+  std::vector<Plot> plots;
+  try {
+    plots = plots_of(folder.record(), tables);
+  } catch (const Json::exception& error) {
+    throw InputError("report: {} is damaged: {}", (path / record_name).string(), error.what());
   }
-  run.add_summary(fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string()));
+  if (plots.empty()) throw InputError("report: {} holds no table that has a plot", path.string());
+
+  std::string remarks;
+  std::set<std::string> files;
+  std::vector<std::string> names;
+  for (const Plot& plot : plots) {
+    std::set<std::string> own = files_to_replace(folder, plot.name, remarks);
+    if (own.empty()) continue;
+    files.merge(own);
+    names.push_back(plot.name);
+    // gnuplot works in the staging folder, where there is only what is written here.
+    const Script script = gnuplot_script(plot, tables);
+    const auto stage = [&](const std::string& file, const Content& content) {
+      std::ofstream out(folder.staging() / file);
+      content(out);
+      if (!out.flush()) throw std::system_error(errno, std::generic_category(), "cannot write in " + path.string());
+    };
+    stage(plot.name + ".gp", [&](std::ostream& out) { out << script.text; });
+    for (const std::string& name : script.tables)
+      stage(name + ".csv", [&](std::ostream& out) { write_csv(out, *tables.table(name)); });
+  }
+  folder.plan(files, nullptr);
+  if (!run_gnuplot(folder.staging(), names)) throw std::runtime_error(gnuplot_missing);
+  for (const std::string& file : files) folder.add_staged(file);
+  run.add_summary((names.empty() ? "" : fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string())) +
+                  remarks);
 }
 
 }  // namespace

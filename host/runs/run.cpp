@@ -198,16 +198,14 @@ void Run::open_folder(std::set<std::string> files) {
   if (replaces_ && options_.flag("overwrite")) checkpoint_.write();
 }
 
-bool Run::begin(std::set<std::string> files, const std::vector<std::string>& plot_names) {
+bool Run::begin(std::set<std::string> files) {
   began_ = true;
   report_tables();
   checkpoint_.identity = identity_of(result_.command, options_);
   checkpoint_.settings = options_.all_given();
   checkpoint_.store = [this](const Bytes& bytes) { result_.checkpoint = bytes; };
   meet_other_ranks();
-  for (const std::string& name : plot_names) {
-    if (!options_.flag("no-plots")) files.insert({name + ".gp", name + ".png", name + ".svg"});
-  }
+  if (caller_.add_plot_files) caller_.add_plot_files(files);
   if (ranks_.leads() && (options_.given("out") || caller_.always_writes)) open_folder(std::move(files));
   Bytes verdict = had_finished_ ? "finished" : "";
   ranks_.broadcast(verdict);

@@ -31,7 +31,8 @@ struct Caller {
   Control control;
   Ranks* ranks = nullptr;  // null for a process on its own
   std::string command_line;
-  bool always_writes = false;  // without `out`, to a new folder under runs/
+  bool always_writes = false;                                        // without `out`, to a new folder under runs/
+  std::function<void(std::set<std::string>& files)> add_plot_files;  // those that it may draw from these
 };
 
 class Run {
@@ -55,7 +56,7 @@ class Run {
 
   // Call this after the last check of the settings and before the work, with every file that the run may add.
   // False if `resume` finds nothing left to do.
-  bool begin(std::set<std::string> files, const std::vector<std::string>& plot_names = {});
+  bool begin(std::set<std::string> files);
   [[nodiscard]] bool has_folder() const { return folder_.has_value(); }
   RunFolder& folder() { return folder_.value(); }
 
@@ -82,6 +83,9 @@ class Run {
 
   // Writes run.json. Throws Interrupted if the work was cut short.
   Result finish();
+
+  // For a file that takes in the plots. The caller runs it, if there is a folder.
+  std::function<void(RunFolder&)> after_drawing = [](RunFolder&) {};
 
  private:
   void report_tables();

@@ -46,6 +46,8 @@ void write_npz(const std::filesystem::path& path, const Array& array) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path.filename().string());
 }
 
+}  // namespace
+
 Array read_stored_array(const std::filesystem::path& path) {
   const Inputs not_of_any_run;
   Matrix matrix = read_expected_matrix(path, {.gaps = Gaps::allowed, .takes_sparse = true});
@@ -57,8 +59,6 @@ Array read_stored_array(const std::filesystem::path& path) {
           .first_entry = std::move(matrix.first_entry),
           .column_of = std::move(matrix.column_of)};
 }
-
-}  // namespace
 
 std::string array_file(const std::string& name, const Array& array) {
   return name + (array.first_entry.empty() ? ".npy" : ".npz");

@@ -12,6 +12,8 @@ std::string array_file(const std::string& name, const Array& array);
 void write_table(RunFolder& folder, const std::string& name, const DataFrame& table);
 void write_array(RunFolder& folder, const std::string& name, const Array& array);
 
+Array read_stored_array(const std::filesystem::path& path);
+
 // Throws an InputError unless the folder holds a finished run.
 Result read_result(const std::filesystem::path& folder);
 

@@ -5,8 +5,6 @@
 #include "host/model/exact/policy.hpp"
 #include "host/model/features/spec.hpp"
 #include "host/model/mdp/mdp_file.hpp"
-#include "host/plots/drawing_only.hpp"
-#include "host/plots/gnuplot.hpp"
 
 namespace qflip {
 namespace {
@@ -25,10 +23,6 @@ void parse(char kind, const std::string& text) {
     case 'm': return (void)parse_mdp(text, "f");
     case 'l': return (void)parse_list("--x", text, {-1e300, 1e300});
     case 'p': return (void)policy_of_table(mdp, parse_csv(text, "f", {{mdp.states}, Gaps::allowed}));
-    case 's': return (void)plot_in_script("a", text);
-    case 'd':
-      if (!find_more_than_drawing(text) && text.find_first_of("`@\r") != std::string::npos) std::abort();
-      return;
     case 'f': {
       const FeatureSpec spec = parse_feature_specs(text).back();
       (void)spec.count("d", 1, 1e12);

@@ -1,6 +1,5 @@
 #include "host/checks/bench/comparison.hpp"
 #include "host/checks/commands.hpp"
-#include "host/plots/draw.hpp"
 
 namespace qflip {
 namespace {
@@ -40,15 +39,13 @@ void execute_bench(const Options& options, Run& run) {
                        quote(row.device));
   }
   std::vector<BenchEntry> entries = list_entries(benchmarks, devices, run.executor().threads, baseline);
-  run.begin({"results.csv"}, {"bench"});
+  run.begin({"results.csv"});
 
   measure_entries(entries, run.executor(), seconds);
   for (const ChosenDevice& chosen : devices) run.device().device->history.used.merge(chosen.device->history.used);
   const std::vector<Row> rows = bench_rows(entries);
   const std::vector<Row> summary = bench_summary(entries);
   run.add_table("results.csv", tabulate(rows, std::identity{}));
-  if (std::ranges::any_of(entries, [](const BenchEntry& entry) { return entry.rates.has_value(); }))
-    draw(run, {bench_plot(entries)});
   run.add_summary(format_summary(tabulate(summary, std::identity{}), {}, std::ssize(summary)));
   if (devices.size() == 1 && options.text("device") == "auto")
     run.add_summary(fmt::format("No GPU was timed, because {}.\n", run.device().reason));

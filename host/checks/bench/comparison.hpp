@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host/checks/bench/baseline.hpp"
-#include "host/plots/gnuplot.hpp"
 #include "host/runs/devices.hpp"
 #include "host/runs/table.hpp"
 
@@ -29,8 +28,5 @@ void measure_entries(std::vector<BenchEntry>& entries, const Executor& host, dou
 
 std::vector<Row> bench_rows(const std::vector<BenchEntry>& entries);
 std::vector<Row> bench_summary(const std::vector<BenchEntry>& entries);
-
-// It reads results.csv.
-Plot bench_plot(const std::vector<BenchEntry>& entries);
 
 }  // namespace qflip

@@ -1,7 +1,6 @@
-// The table and the plot of `qflip bench`.
-#include <set>
-
+// The tables of `qflip bench`.
 #include "host/checks/bench/comparison.hpp"
+#include "host/checks/bench/plot.hpp"
 
 namespace qflip {
 namespace {
@@ -26,11 +25,6 @@ Figures figures_of(const BenchEntry& entry, const std::vector<BenchEntry>& all) 
   if (&cpu != &entry && cpu.rates) figures.speed_up = rate / cpu.rates->median;
   if (entry.baseline) figures.change = rate / entry.baseline->median - 1;
   return figures;
-}
-
-std::string with_prefix(double value) {
-  const int power = std::clamp(static_cast<int>(std::log10(value * 1.0005) / 3), 0, 4);
-  return fmt::format("{:.3g}{}", value / std::pow(1000, power), std::array{"", "k", "M", "G", "T"}[power]);
 }
 
 }  // namespace
@@ -78,31 +72,6 @@ std::vector<Row> bench_summary(const std::vector<BenchEntry>& entries) {
     row.emplace_back("verdict", verdict);
   }
   return rows;
-}
-
-Plot bench_plot(const std::vector<BenchEntry>& entries) {
-  const Int64 devices =
-      std::ranges::count(entries, &entries[0].benchmark, [](const BenchEntry& entry) { return &entry.benchmark; });
-  std::vector<std::string> labels;
-  for (Int64 k = 0; k < std::ssize(entries); k += devices)
-    labels.push_back(
-        fmt::format(R"("{}, {}/s" {})", entries[k].benchmark.name, entries[k].benchmark.unit, k / devices));
-  std::vector<std::string> series;
-  for (Int64 k = 0; k < devices; ++k) {
-    const std::string rows = fmt::format(
-        R"("results.csv" every {0}::{1} using "rate":(column(0) + {2:.2f}))", devices, k,
-        0.8 * (static_cast<double>(k) - static_cast<double>(devices - 1) / 2) / static_cast<double>(devices));
-    series.push_back(fmt::format(R"({}:"rate_low":"rate_high" with xerrorbars linetype {} title "{}")", rows, k + 1,
-                                 entries[k].device.id));
-    series.push_back(
-        fmt::format(R"({}:(gprintf("%.1s%c", column("rate"))) with labels left offset 1.2, 0 notitle)", rows));
-  }
-  return {"bench",
-          fmt::format("set title \"Median and range of up to {} rounds\"\nset xlabel \"Rate\"\nset logscale x\nset "
-                      "format x \"%.0s%c\"\n"
-                      "set xrange [1:1e12]\nset yrange [{} - 0.5:-0.5]\nset ytics ({})\nset datafile columnheaders\n{}",
-                      timed_rounds, labels.size(), fmt::join(labels, ", "), plot_series(series)),
-          860, 140 + 14 * static_cast<int>(entries.size() + labels.size())};
 }
 
 }  // namespace qflip

@@ -25,7 +25,7 @@ std::string describe_devices() {
 
 void execute_doctor(const Options& options, Run& run) {
   Device& device = *run.device().device;
-  if (options.given("out")) run.begin({"results.csv"}, {});
+  if (options.given("out")) run.begin({"results.csv"});
   run.add_summary(fmt::format("qflip {} ({})\nDevices\n{}Libraries\n  {}\nChecking {} against a float64 reference\n",
                               version, commit, describe_devices(), fmt::join(libraries_in_use(device), ", "),
                               run.describe_device()));

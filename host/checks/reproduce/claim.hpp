@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "host/plots/gnuplot.hpp"
 #include "host/runs/table.hpp"
 #include "host/statistics.hpp"
 
@@ -54,8 +53,7 @@ struct Exhibit {
   std::string title;
   std::string discussion;
   std::vector<Claim> claims;
-  std::vector<std::pair<std::string, std::vector<Row>>> tables;  // by file name
-  std::vector<Plot> plots;
+  std::vector<std::pair<std::string, std::vector<Row>>> tables;  // by file name; each has a plot of that name
 };
 
 }  // namespace qflip

@@ -3,7 +3,6 @@
 #include "host/checks/reproduce/html_report.hpp"
 #include "host/checks/reproduce/racetrack_figures.hpp"
 #include "host/checks/reproduce/small_examples.hpp"
-#include "host/plots/draw.hpp"
 #include "host/version.hpp"
 
 namespace qflip {
@@ -21,32 +20,27 @@ void execute_reproduce(const Options& options, Run& run) {
   }
   std::vector<std::function<Exhibit()>> jobs;
   std::set<std::string> files = {"results.csv", "report.html"};
-  std::vector<std::string> panels;
   for (const Figure& figure : options.pick("figures", all_figures())) {
     jobs.push_back(figure.prepare(settings, run.executor()));
-    panels.insert(panels.end(), figure.panels.begin(), figure.panels.end());
+    for (const std::string& panel : figure.panels) files.insert(panel + ".csv");
   }
-  for (const std::string& panel : panels) files.insert(panel + ".csv");
-  run.begin(files, panels);
+  run.begin(files);
 
   std::vector<Exhibit> exhibits(jobs.size());
   std::ranges::transform(jobs, exhibits.begin(), [](const auto& job) { return job(); });
   std::vector<Claim> claims;
-  std::vector<Plot> plots;
   for (const Exhibit& exhibit : exhibits) {
     for (const auto& [file, rows] : exhibit.tables) run.add_table(file, tabulate(rows, std::identity{}));
     claims.insert(claims.end(), exhibit.claims.begin(), exhibit.claims.end());
-    plots.insert(plots.end(), exhibit.plots.begin(), exhibit.plots.end());
   }
   run.add_table("results.csv", tabulate(claims, std::mem_fn(&Claim::row)));
-  draw(run, plots);
   const Facts facts = {{"Command", run.command_line()},
                        {"Device", run.describe_device()},
                        {"Version", fmt::format("qflip {} ({})", version, commit)},
                        {"Time", fmt::format("{:.1f} s", run.seconds())}};
-  if (run.has_folder())
-    run.folder().write("report.html",
-                       [&](std::ostream& out) { out << html_report(exhibits, facts, run.folder().staging()); });
+  run.after_drawing = [exhibits, facts](RunFolder& folder) {
+    folder.write("report.html", [&](std::ostream& out) { out << html_report(exhibits, facts, folder.staging()); });
+  };
 
   const Int64 total = std::ranges::count_if(claims, [](const Claim& claim) { return claim.expected.has_value(); });
   const Int64 failures = std::ranges::count(claims, false, &Claim::holds);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "host/checks/reproduce/scripted_plots.hpp"
 #include "host/experiments/sweep/finite_flip_rate.hpp"
 #include "host/experiments/sweep/outputs.hpp"
 
@@ -12,37 +11,6 @@ namespace {
 // The panels that pool fewer cells than Figure 3(b) take this many times the trials.
 constexpr int single_cell_boost = 4;
 constexpr int figure3b_ratios = 19;
-
-constexpr const char* figure3a_commands = R"gp(set title "(a) Flips against N, at d/N = 0.3"
-set xlabel "Entries of q, N"
-set ylabel "Share of pairs flipped"
-set logscale x
-set xrange [8:750]
-set xtics (10, 20, 50, 100, 200, 400, 600)
-set format y "%.3f"
-set arrow 1 from 100, graph 0 to 100, graph 0.7 nohead linetype 2 dashtype 3
-set label 1 "Sabes (1993): level from N ≈ 100" at 100, graph 0.73 center textcolor linetype 2
-plot "fig3a.csv" using "n":"flip_mean":(1.96 * column("flip_se")) with yerrorbars linetype 1 title "measured, 95% interval", \
-     "" using "n":"flip_expected" with lines linetype 8 linewidth 1.2 title "theory at this N", \
-     "" using "n":"flip_limit" with lines linetype 7 dashtype 2 title "limit as N → ∞")gp";
-
-constexpr const char* figure3b_commands = R"gp(set title "(b) Flips against d/N, for N from 300 to 600"
-set xlabel "Bases per entry, d/N"
-set ylabel "Share of pairs flipped"
-set xrange [0:1]
-set yrange [0:0.52]
-set key bottom left
-plot "fig3b.csv" using "ratio":"flip_mean":"flip_sd" with yerrorbars linetype 1 title "measured, ± 1 s.d. between trials", \
-     "" using "ratio":"flip_limit" smooth mcsplines with lines linetype 8 linewidth 1.2 title "limit as N → ∞")gp";
-
-constexpr const char* figure3c_commands = R"gp(set title "(c) Error against d/N, for N from 300 to 600"
-set xlabel "Bases per entry, d/N"
-set ylabel "Relative squared error (the paper's “relative RMSE”)"
-set xrange [0:1]
-set yrange [0:1]
-set key top right
-plot "fig3c.csv" using "ratio":"rel_sq_error_mean":"rel_sq_error_sd" with yerrorbars linetype 1 title "measured, ± 1 s.d. between trials", \
-     1 - x with lines linetype 8 linewidth 1.2 title "theory, 1 − d/N")gp";
 
 // Pools the cells of one ratio, which have equal numbers of trials and independent random numbers.
 struct Pooled {
@@ -82,7 +50,6 @@ void add_figure3a(const std::vector<Sweep>& sweeps, Exhibit& exhibit) {
                               cell.flip.se.value(), expected, FiniteFlipRate::accuracy});
   }
   exhibit.tables.emplace_back("fig3a.csv", rows);
-  exhibit.plots.push_back({"fig3a", figure3a_commands});
 }
 
 void add_figures3bc(const SweepResult& result, Exhibit& exhibit) {
@@ -118,7 +85,6 @@ void add_figures3bc(const SweepResult& result, Exhibit& exhibit) {
   }
   exhibit.claims.insert(exhibit.claims.end(), error_claims.begin(), error_claims.end());
   exhibit.tables.insert(exhibit.tables.end(), {{"fig3b.csv", flip_rows}, {"fig3c.csv", error_rows}});
-  exhibit.plots.insert(exhibit.plots.end(), {{"fig3b", figure3b_commands}, {"fig3c", figure3c_commands}});
 }
 
 Claim bin_claim(const RatioBin& bin, const FiniteFlipRate& theory, std::optional<double> paper) {
@@ -148,8 +114,7 @@ Exhibit exhibit_figure4(const SweepResult& points, const SweepResult& thin) {
                   .discussion =
                       "Even a pair whose values differ a thousandfold often flips. The paper's 0.070 at d/N = 0.8 came "
                       "from one bin of width 0.001 in 75 trials, which is a noisy estimate of 0.081. "
-                      "Its figures for 5 and 10 actions are upper bounds, and the measured rates lie well below them.",
-                  .plots = {{"fig4", figure4_commands}}};
+                      "Its figures for 5 and 10 actions are upper bounds, and the measured rates lie well below them."};
   const FiniteFlipRate few_bases(400, 120);
   const FiniteFlipRate many_bases(400, 320);
   const int second_cell = thin.model.ratio_bins;

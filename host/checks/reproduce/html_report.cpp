@@ -68,8 +68,9 @@ std::string html_report(const std::vector<Exhibit>& exhibits, const Facts& facts
     std::vector<Claim> others;
     for (const Claim& claim : exhibit.claims) (claim.prominent() ? prominent : others).push_back(claim);
     sections += claim_table(prominent);
-    for (const Plot& plot : exhibit.plots) {
-      if (const auto path = folder / (plot.name + ".svg"); std::filesystem::exists(path)) sections += embed_svg(path);
+    for (const auto& [file, rows] : exhibit.tables) {
+      if (const auto path = (folder / file).replace_extension(".svg"); std::filesystem::exists(path))
+        sections += embed_svg(path);
     }
     if (!others.empty()) {
       sections += fmt::format(

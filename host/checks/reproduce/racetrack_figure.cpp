@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "host/checks/reproduce/racetrack_figures.hpp"
-#include "host/checks/reproduce/scripted_plots.hpp"
 #include "host/experiments/learn/outputs.hpp"
 #include "host/experiments/project/outputs.hpp"
 #include "host/model/exact/chain.hpp"
@@ -9,19 +8,6 @@
 
 namespace qflip {
 namespace {
-
-constexpr const char* timeline_commands = R"gp(set title "Tabular Q-learning, with Boltzmann exploration"
-set xlabel "Trials"
-set ylabel "Steps in a trial"
-set logscale y
-set yrange [4:600]
-set ytics (5, 10, 20, 50, 100, 200, 500)
-set arrow 1 from 15000, graph 0 to 15000, graph 0.45 nohead linetype 2 dashtype 3
-set label 1 "Sabes (1993): within 10%" at 15000, graph 0.49 center textcolor linetype 2
-plot "racetrack_timeline.csv" using "at":"return_mean" with lines linetype 1 title "while exploring", \
-     "" using "at":"greedy_value_mean" with lines linetype 3 title "greedy policy, where finite", \
-     "" using "at":(column("greedy_never_finish") > 0 ? column("greedy_value_mean") : NaN) with points linetype 3 pointtype 6 pointsize 1 title "some may never finish", \
-     "" using "at":"optimal" with lines linetype 8 linewidth 1 dashtype 2 title "optimal")gp";
 
 // This schedule follows the paper's timeline. It gives none of its own.
 LearnSettings paper_learner(Int64 agents, Uint64 seed) {
@@ -104,8 +90,7 @@ Exhibit exhibit_racetrack(const ReproduceSettings& settings, const Executor& exe
                       "numbers can be approached but not matched. "
                       "Its failure appears here with narrow Gaussians and fades with wide ones. It takes the true "
                       "values to be whole numbers, which with slips they are not, "
-                      "and its count of large regrets is lower than ours; we do not know why.",
-                  .plots = {{"racetrack_timeline", timeline_commands}, {"racetrack_widths", widths_commands}}};
+                      "and its count of large regrets is lower than ours; we do not know why."};
   const Mdp mdp = load_environment({.name = "racetrack"});
   const LearnProblem problem(mdp, paper_learner(30, settings.seed));
   const std::vector<SettingResult> curves = Learning(problem, executor).run();

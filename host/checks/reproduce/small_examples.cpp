@@ -15,27 +15,6 @@
 namespace qflip {
 namespace {
 
-constexpr const char* figure1_commands = R"gp(set title "Where two rules settle on the fork"
-set ylabel "Learned value"
-set xrange [-0.5:2.5]
-set yrange [0:1.1]
-set xtics ("X" 0, "Y" 1, "Z" 2)
-set boxwidth 0.3
-set style fill solid 0.7 noborder
-plot "fig1.csv" using (column("state") - 0.16):"td" with boxes linetype 1 title "TD (Eq. 6)", \
-     "" using (column("state") + 0.16):"residual" with boxes linetype 2 title "residual gradient (Eq. 9)", \
-     "" using "state":"true_value":(0.35) with xerrorbars linetype 8 pointsize 0 title "true value")gp";
-
-constexpr const char* figure2_commands = R"gp(set title "Two states: the chance that random bases keep the policy"
-set xlabel "Gaussian bases"
-set ylabel "Right in both states"
-set xrange [0.5:3.5]
-set yrange [0:0.7]
-set xtics 1
-set key top left
-plot "fig2.csv" using "d":"right":(1.96 * column("right_se")) with yerrorlines linetype 1 title "measured, 95% interval", \
-     "" using "d":"paper" with points linetype 8 pointtype 6 pointsize 1.3 title "quoted by Sabes (1993)")gp";
-
 // The columns of Eq. 10.
 constexpr std::array<std::array<double, 4>, 4> four_bases = {
     {{1, 0, 1, 0}, {1, 1, -1, -1}, {1, -1, -1, 1}, {0, 1, 0, 1}}};
@@ -54,8 +33,7 @@ Exhibit exhibit_figure1(const ReproduceSettings& settings, const Executor& execu
                   .discussion =
                       "Y leads to X or Z, which end at costs 1 and 0. Following the gradient of each sampled Bellman "
                       "error pulls X and Z toward Y. "
-                      "The paper's Eq. 9 is taken to be w ← w − α(wᵀg − C − γwᵀg′)(g − γg′).",
-                  .plots = {{"fig1", figure1_commands}}};
+                      "The paper's Eq. 9 is taken to be w ← w − α(wᵀg − C − γwᵀg′)(g − γg′)."};
   const Mdp fork = load_environment({.name = "fork"});
   std::vector<Row> rows = {
       {{"state", 0}, {"true_value", 1}}, {{"state", 1}, {"true_value", 0.5}}, {{"state", 2}, {"true_value", 0}}};
@@ -109,8 +87,7 @@ Exhibit exhibit_figure2(const ReproduceSettings& settings, const Executor& execu
       .discussion =
           "Staying costs 1 and jumping costs 2. No combination of the first three bases of Eq. 10 makes staying the "
           "better action in both states, "
-          "and the fourth does so alone. With three random bases the chance is 0.538, which the paper gives as 0.53.",
-      .plots = {{"fig2", figure2_commands}}};
+          "and the fourth does so alone. With three random bases the chance is 0.538, which the paper gives as 0.53."};
   const Mdp mdp = load_environment({.name = "two-state"});
   const std::vector<QTable> tables = {exact_table(mdp, Weighting::uniform)};
   const DamageMeter meter(mdp, tables[0], 0);
@@ -145,13 +122,11 @@ Exhibit exhibit_figure5(const ReproduceSettings& settings, const Executor& execu
                       "so its values are halved here."};
   struct Panel {
     const char* name;
-    const char* title;
     unsigned basis;
     std::vector<std::array<double, 3>> minima;  // w, E₂ and the policy's value, from the parabola of each cone
   };
   const Mdp mdp = load_environment({.name = "two-state"});
-  for (const Panel& panel : {Panel{"fig5a", "(a) The basis [1, 0, 1, 0]", 1, {{1, 4, 4}, {-1, 4.5, 2}}},
-                             Panel{"fig5b", "(b) The basis [0, 1, 0, 1]", 8, {{2, 1, 2}}}}) {
+  for (const Panel& panel : {Panel{"fig5a", 1, {{1, 4, 4}, {-1, 4.5, 2}}}, Panel{"fig5b", 8, {{2, 1, 2}}}}) {
     const ErrorSurface surface(mdp, some_of_four_bases(panel.basis), settings.seed);
     const Landscape landscape = find_minima(surface, std::clamp<Int64>(settings.trials, 100, 10'000), executor);
     const auto add = [&](const std::string& what, std::optional<double> paper, double measured, double expected) {
@@ -166,9 +141,7 @@ Exhibit exhibit_figure5(const ReproduceSettings& settings, const Executor& execu
           landscape.minima[k].error, error);
       add(fmt::format("policy value at minimum {}", k + 1), std::nullopt, landscape.minima[k].policy_value, value);
     }
-    SurfacePicture picture = picture_surface(surface, landscape, panel.name, panel.title);
-    exhibit.tables.emplace_back(picture.plot.name + ".csv", std::move(picture.grid));
-    exhibit.plots.push_back(picture.plot);
+    exhibit.tables.emplace_back(fmt::format("{}.csv", panel.name), surface_rows(surface, landscape));
   }
   return exhibit;
 }

@@ -1,32 +1,11 @@
 #include <fmt/format.h>
 
 #include "host/checks/reproduce/racetrack_figures.hpp"
-#include "host/checks/reproduce/scripted_plots.hpp"
 #include "host/experiments/learn/outputs.hpp"
 #include "host/model/mdp/environment.hpp"
 
 namespace qflip {
 namespace {
-
-constexpr const char* bound_commands = R"gp(set title "Theorem 1, for random features at γ = 0.9"
-set xlabel "Error of the best fit"
-set ylabel "Error of the TD(0) fixed point"
-set logscale xy
-set format xy "%g"
-set xrange [1:10]
-set xtics (1, 2, 5, 10)
-set key top left
-plot "td_bound.csv" using "rmse_best":"rmse_fixed_point" with points linetype 1 title "d from 5 to 300", \
-     x / (1 - 0.9) with lines linetype 2 title "the bound", \
-     x with lines linetype 8 linewidth 1 dashtype 3 title "the best fit")gp";
-
-constexpr const char* rate_commands = R"gp(set title "Theorem 2: averaged TD(0) on independent samples"
-set xlabel "Samples, T"
-set ylabel "Distance to the fixed point, Σ-norm"
-set logscale xy
-set format x "10^{%L}"
-plot "td_rate.csv" using "at":"distance_mean":(1.96 * column("distance_se")) with yerrorlines linetype 1 title "measured, 95% interval", \
-     "" using "at":(column("at") > 1000 ? column("root_law") : NaN) with lines linetype 8 linewidth 1 dashtype 2 title "T^{−1/2}")gp";
 
 LearnSettings evaluation(const std::string& features, const ReproduceSettings& settings) {
   return {.features = parse_feature_spec(features),
@@ -106,8 +85,7 @@ Exhibit exhibit_td(const ReproduceSettings& settings, const Executor& executor) 
           "The methods and theorems of Y. Chi's lecture on linear function approximation (CMU, 2023). Theorem 1 "
           "(Tsitsiklis and Van Roy) bounds the error of "
           "TD's fixed point by that of the best fit over 1 − γ. By Theorem 2, the mean of the iterates approaches that "
-          "point as one over the root of the samples.",
-      .plots = {{"td_methods", methods_commands}, {"td_bound", bound_commands}, {"td_rate", rate_commands}}};
+          "point as one over the root of the samples."};
   const Mdp discounted = load_environment({.name = "racetrack", .gamma = 0.9});
   add_methods(settings, executor, exhibit);
   add_bound(discounted, settings, exhibit);

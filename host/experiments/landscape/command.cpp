@@ -1,7 +1,6 @@
 #include "host/experiments/commands.hpp"
 #include "host/experiments/landscape/outputs.hpp"
 #include "host/experiments/mdp_fields.hpp"
-#include "host/plots/draw.hpp"
 
 namespace qflip {
 namespace {
@@ -13,19 +12,14 @@ void execute_landscape(const Options& options, Run& run) {
   add_coordinates(options, mdp, {&spec, 1});
   require_few_features(count_features(mdp, spec, Domain::pairs));
   const ErrorSurface surface(mdp, make_features(mdp, spec, Domain::pairs, options.seed()), options.seed());
-  const bool pictures = surface.size() <= 2 && !options.flag("no-plots");
   const double cost = descent_cost(surface.job());
   run.expect({cost * static_cast<double>(starts), cost, /*gpu_slowdown=*/10});
-  run.begin({"results.csv", "surface.csv"}, {"surface"});
+  run.begin({"results.csv", "surface.csv"});
 
   const Landscape landscape = find_minima(surface, starts, run.executor());
   if (landscape.minima.empty()) throw std::runtime_error("no descent came to rest; try fewer features");
   run.add_table("results.csv", minimum_table(mdp, landscape));
-  if (pictures) {
-    const SurfacePicture picture = picture_surface(surface, landscape, "surface", "The Bellman error E_2");
-    run.add_table("surface.csv", tabulate(picture.grid, std::identity{}));
-    draw(run, {picture.plot});
-  }
+  if (surface.size() <= 2) run.add_table("surface.csv", tabulate(surface_rows(surface, landscape), std::identity{}));
   run.add_summary(describe_coordinates(mdp, spec));
   run.add_summary(
       format_summary(minimum_table(mdp, landscape), {"e2", "share", "policy_value", "w0", "w1", "w2", "w3"}));

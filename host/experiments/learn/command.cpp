@@ -5,7 +5,7 @@
 #include "host/experiments/learn/summary.hpp"
 #include "host/experiments/mdp_fields.hpp"
 #include "host/input/file.hpp"
-#include "host/plots/track_picture.hpp"
+#include "host/experiments/track_tables.hpp"
 
 namespace qflip {
 namespace {

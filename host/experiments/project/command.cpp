@@ -3,7 +3,6 @@
 #include "host/experiments/learn/learning.hpp"
 #include "host/experiments/mdp_fields.hpp"
 #include "host/experiments/project/outputs.hpp"
-#include "host/plots/draw.hpp"
 
 namespace qflip {
 namespace {
@@ -110,8 +109,7 @@ void execute_project(const Options& options, Run& run) {
   }
   if (options.flag("dry-run")) return describe_fits(subject, specs, settings, learning, run);
   run.executor().progress.expect(fitting);
-  const std::vector<Plot> plots = project_plots(mdp, specs, settings.regret_threshold);
-  if (!run.begin({"results.csv", "worst_states.csv", "fitted_q.csv"}, names_of(plots))) return;
+  if (!run.begin({"results.csv", "worst_states.csv", "fitted_q.csv"})) return;
 
   std::vector<QTable> tables = {std::move(subject.table)};
   if (learned) {
@@ -128,7 +126,6 @@ void execute_project(const Options& options, Run& run) {
     run.add_table("fitted_q.csv", fitted);
   run.add_summary(describe_coordinates(mdp, specs[0]));
   report(mdp, tables, results, damage, settings.regret_threshold, run);
-  draw(run, plots);
 }
 
 }  // namespace

@@ -9,64 +9,11 @@
 namespace qflip {
 namespace {
 
-// Spelled from its numbers, so that none of the user's text reaches a script.
+// One spelling for each number, however it was typed.
 std::string parameter_label(const std::string& text) {
   std::vector<double> numbers;
   for (const std::string_view part : split(text, '/')) numbers.push_back(to_number(trim(part)).value_or(0));
   return fmt::format("{}", fmt::join(numbers, "/"));
-}
-
-struct Axis {
-  std::string name;
-  std::vector<std::string> labels;
-
-  [[nodiscard]] std::string tics() const {
-    std::vector<std::string> marks;
-    for (std::size_t k = 0; k < labels.size(); k += divide_up<std::size_t>(labels.size(), 14))
-      marks.push_back(fmt::format(R"("{}" {})", labels[k], k));
-    return fmt::format("({})", fmt::join(marks, ", "));
-  }
-};
-
-// The parameters that take more than one value, the slowest first.
-std::vector<Axis> varying_axes(const std::vector<FeatureSpec>& specs) {
-  std::vector<Axis> axes;
-  for (const auto& [name, unused] : specs.front().parameters) {
-    Axis axis{name};
-    for (const FeatureSpec& spec : specs) {
-      const std::string label = parameter_label(spec.parameters.at(name));
-      if (std::ranges::find(axis.labels, label) == axis.labels.end()) axis.labels.push_back(label);
-    }
-    if (axis.labels.size() > 1) axes.push_back(axis);
-  }
-  return axes;
-}
-
-struct Shown {
-  const char* column;
-  const char* se;
-  std::string title;
-};
-
-Plot heat_map(const Shown& shown, const Axis& down, const Axis& across) {
-  return {fmt::format("heat_{}", shown.column),
-          fmt::format(R"gp(set title "{0}"
-set xlabel "{1}"
-set ylabel "{2}"
-set xtics {3}
-set ytics {4}
-set xrange [-0.5:{5} - 0.5]
-set yrange [-0.5:{6} - 0.5]
-set cbrange [0:1]
-set palette defined (0 "#FFFFE5", 1 "#FEC44F", 2 "#EC7014", 3 "#A63603")
-unset grid
-set style fill solid noborder
-across(k) = int(k) % {5}
-down(k) = int(k) / {5}
-plot "results.csv" using (across(column("setting"))):(down(column("setting"))):(0.5):(0.5):"{7}" with boxxyerror fillcolor palette notitle, \
-     "" using (across(column("setting"))):(down(column("setting"))):({5} * {6} <= 150 ? sprintf("%.2f", column("{7}")) : "") with labels notitle)gp",
-                      shown.title, across.name, down.name, across.tics(), down.tics(), across.labels.size(),
-                      down.labels.size(), shown.column)};
 }
 
 }  // namespace
@@ -150,37 +97,6 @@ std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const Fit& fi
                            {"flip", damage.flip}});
   }
   return rows;
-}
-
-std::vector<Plot> project_plots(const Mdp& mdp, const std::vector<FeatureSpec>& specs, double regret_threshold) {
-  std::vector<Shown> shown = {{"rel_sq_error_mean", "rel_sq_error_se", "Squared error"},
-                              {"flip_mean", "flip_se", "Pairs flipped"},
-                              {"changed_mean", "changed_se", "Action changed"},
-                              {"regret_over_mean", "regret_over_se", fmt::format("Regret > {}", regret_threshold)}};
-  if (!mdp.starts.empty() && mdp.can_end()) shown.push_back({"never_finish", "never_finish_se", "Never finishes"});
-  const std::vector<Axis> axes = varying_axes(specs);
-  if (axes.size() == 2)
-    return {heat_map(shown[2], axes[0], axes[1]), heat_map(shown[shown.size() == 5 ? 4 : 3], axes[0], axes[1])};
-
-  std::vector<std::string> parts;
-  Axis bars;
-  for (const auto& [column, se, title] : shown) {
-    const std::string x = axes.empty() ? fmt::format("({})", bars.labels.size()) : R"("setting")";
-    const std::string rows = fmt::format(R"("results.csv" using {}:"{}")", x, column);
-    bars.labels.push_back(title);
-    parts.push_back(fmt::format("{} with {} linetype {} {}", rows, axes.empty() ? "boxes" : "linespoints",
-                                bars.labels.size(), axes.empty() ? "notitle" : fmt::format(R"(title "{}")", title)));
-    parts.push_back(
-        fmt::format(R"({0}:(strcol("{1}") eq "" ? 0 : 1.96 * column("{1}")) with yerrorbars linetype {2} notitle)",
-                    rows, se, axes.empty() ? 8 : bars.labels.size()));
-  }
-  const Axis& axis = axes.empty() ? bars : axes.front();
-  return {{"damage",
-           fmt::format("set title \"What the fit does to the policy; 95% intervals\"\nset xlabel \"{}\"\nset ylabel "
-                       "\"Share\"\nset xtics {}\nset xrange [-0.5:{}]\nset yrange [0:1.02]\n"
-                       "set boxwidth 0.6\nset style fill solid 0.7 noborder\n{}",
-                       axis.name, axis.tics(), static_cast<double>(axis.labels.size()) - 0.5, plot_series(parts)),
-           820}};
 }
 
 }  // namespace qflip

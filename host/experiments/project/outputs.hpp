@@ -1,8 +1,7 @@
-// The tables and plots of `project`. The tables refer to their arguments.
+// The tables of `project`. They refer to their arguments.
 #pragma once
 
 #include "host/experiments/project/projector.hpp"
-#include "host/plots/gnuplot.hpp"
 #include "host/runs/table.hpp"
 
 namespace qflip {
@@ -17,6 +16,4 @@ Table fitted_q_table(const Mdp& mdp, const QTable& table, const std::vector<Proj
 std::vector<Row> worst_states(const Mdp& mdp, const QTable& table, const Fit& fit, double regret_threshold);
 
 // Bars for one feature set, curves over one list, or heat maps over two. They read results.csv.
-std::vector<Plot> project_plots(const Mdp& mdp, const std::vector<FeatureSpec>& specs, double regret_threshold);
-
 }  // namespace qflip

@@ -1,9 +1,8 @@
 #include "host/experiments/commands.hpp"
 #include "host/experiments/mdp_fields.hpp"
 #include "host/experiments/state_columns.hpp"
+#include "host/experiments/track_tables.hpp"
 #include "host/model/exact/optimal.hpp"
-#include "host/plots/draw.hpp"
-#include "host/plots/track_picture.hpp"
 
 namespace qflip {
 namespace {
@@ -28,27 +27,14 @@ Table q_table(const Mdp& mdp, const OptimalValues& optimal) {
           }};
 }
 
-Plot value_plot(const Mdp& mdp) {
-  return {"values", fmt::format(R"(set title "Optimal values"
-set xlabel "State"
-set ylabel "{} to go"
-set offsets graph 0.03, graph 0.03, 0.1, 0.1
-plot "states.csv" using "state":"value" every {} with points linetype 1 notitle)",
-                                mdp.maximises ? "Reward" : "Cost", divide_up(mdp.states, 5000))};
-}
-
 void execute_solve(const Options& options, Run& run) {
   const Mdp mdp = read_environment(options);
   const bool tables = !options.flag("no-tables");
-  const bool pictures_track = mdp.track && !options.flag("no-plots");
   std::set<std::string> files = {"results.csv"};
-  std::vector<Plot> plots;
   if (tables) files.insert({"q.csv", "states.csv"});
-  if (pictures_track) files.insert({"track.csv", "route.csv"});
-  if (pictures_track) plots.push_back(track_plot(*mdp.track, "Optimal cost from rest in each cell"));
-  if (!mdp.track && tables) plots.push_back(value_plot(mdp));
+  if (mdp.track) files.insert({"track.csv", "route.csv"});
   run.use_cpu("exact solvers run on the CPU");
-  run.begin(files, names_of(plots));
+  run.begin(files);
 
   const OptimalValues optimal(mdp);
   int dead_ends = 0;
@@ -62,14 +48,13 @@ void execute_solve(const Options& options, Run& run) {
     run.add_table("states.csv", state_table(mdp, optimal));
     run.add_table("q.csv", q_table(mdp, optimal));
   }
-  if (pictures_track) {
+  if (mdp.track) {
     const auto at_rest = [&](int state) {
       return mdp.cars[state].row_speed == 0 && mdp.cars[state].column_speed == 0 ? 1.0 : 0.0;
     };
     run.add_table("track.csv", track_cell_table(mdp, [&](int state) { return optimal.value(state); }, at_rest));
     run.add_table("route.csv", route_table(mdp, optimal.policy()));
   }
-  draw(run, plots);
   run.add_summary(format_summary(tabulate(summary, std::identity{})));
   if (!mdp.track && mdp.starts.size() == 1)
     run.add_summary(fmt::format("The start is state {}; `start` sets others.\n", mdp.starts[0] + mdp.first_id));

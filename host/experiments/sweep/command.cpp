@@ -1,7 +1,6 @@
 #include "host/experiments/commands.hpp"
 #include "host/experiments/project/q_file.hpp"
 #include "host/experiments/sweep/outputs.hpp"
-#include "host/plots/draw.hpp"
 
 namespace qflip {
 namespace {
@@ -102,19 +101,17 @@ void describe_sweep(const Sweep& sweep, const SweepSettings& settings, Run& run)
 void execute_sweep(const Options& options, Run& run) {
   const SweepSettings settings = read_sweep_settings(options, run);
   const bool has_bins = settings.model.ratio_bins > 0;
-  const std::vector<Plot> plots = sweep_plots(settings);
   run.expect(sweep_size(settings));
   const Sweep sweep(settings, run.executor());
   if (options.flag("dry-run")) return describe_sweep(sweep, settings, run);
   std::set<std::string> files = {"results.csv"};
   if (has_bins) files.insert("by_ratio.csv");
-  if (!run.begin(files, names_of(plots))) return;
+  if (!run.begin(files)) return;
 
   const SweepResult result = sweep.run();
   std::vector<std::pair<std::string, Table>> tables = {{"results.csv", cell_table(result)}};
   if (has_bins) tables.emplace_back("by_ratio.csv", bin_table(result));
   if (!run.add_results(tables)) return;
-  draw(run, plots);
   std::vector<std::string> shown = {
       "n", "d", "flip_mean", "flip_se", "flip_limit", "rel_sq_error_mean", "best_kept_mean"};
   if (settings.model.discrete()) shown.insert(shown.end(), {"tied_mean", "rank_deficient"});

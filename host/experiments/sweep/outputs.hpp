@@ -1,8 +1,7 @@
-// A sweep's tables and plots. The tables refer to the result.
+// A sweep's tables. They refer to the result.
 #pragma once
 
 #include "host/experiments/sweep/sweep.hpp"
-#include "host/plots/gnuplot.hpp"
 #include "host/runs/table.hpp"
 
 namespace qflip {
@@ -11,6 +10,5 @@ Table cell_table(const SweepResult& result);
 Table bin_table(const SweepResult& result);
 
 // These read results.csv and by_ratio.csv.
-std::vector<Plot> sweep_plots(const SweepSettings& settings);
 
 }  // namespace qflip

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "host/model/exact/policy.hpp"
-#include "host/plots/gnuplot.hpp"
 #include "host/runs/table.hpp"
 
 namespace qflip {
@@ -12,8 +11,5 @@ Table track_cell_table(const Mdp& mdp, const std::function<double(int)>& value,
                        const std::function<double(int)>& weight);
 
 Table route_table(const Mdp& mdp, const Policy& policy);
-
-// Reads track.csv and route.csv.
-Plot track_plot(const Track& track, const std::string& title);
 
 }  // namespace qflip

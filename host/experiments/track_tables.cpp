@@ -1,8 +1,7 @@
-#include "host/plots/track_picture.hpp"
-
-#include <fmt/format.h>
+#include "host/experiments/track_tables.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "host/model/mdp/racetrack.hpp"
@@ -53,33 +52,6 @@ Table route_table(const Mdp& mdp, const Policy& policy) {
     }
   }
   return {std::ssize(rows), [rows](Int64 index) { return rows[index]; }};
-}
-
-Plot track_plot(const Track& track, const std::string& title) {
-  const int height = std::clamp(620 * track.rows / track.columns + 110, 260, 640);
-  return {"track",
-          fmt::format(R"gp(set title "{}"
-set size ratio -1
-set xrange [-0.5:{}]
-set yrange [{}:-0.5]
-unset border
-unset tics
-unset grid
-set cbtics
-set cblabel "Cost to go"
-set palette defined (0 "#FDF6C3", 1 "#A6D9B7", 2 "#3FA6C4", 3 "#2A4E9E")
-set key below center
-set style fill solid noborder
-row_if(kind) = strcol("terrain") eq kind ? column("row") : NaN
-plot "track.csv" using "col":"row":(0.5):(0.5) with boxxyerror fillcolor rgb "#F4F4F4" notitle, \
-     "" using "col":(row_if("wall")):(0.51):(0.51) with boxxyerror fillcolor rgb "#4D4D4D" title "wall", \
-     "" using "col":(strcol("value") eq "" ? NaN : column("row")):(0.51):(0.51):"value" with boxxyerror fillcolor palette notitle, \
-     "" using "col":(row_if("finish")):(0.51):(0.51) with boxxyerror fillcolor rgb "#CC79A7" title "finish", \
-     "" using "col":(row_if("start")):(0.2):(0.2) with boxxyerror fillcolor rgb "white" fillstyle solid border linecolor rgb "black" title "start", \
-     "route.csv" using "col":"row":(column("to_col") - column("col")):(column("to_row") - column("row")) \
-         with vectors head filled size screen 0.012,20 fixed linetype 2 title "route without slips")gp",
-                      title, track.columns - 0.5, track.rows - 0.5),
-          720, height};
 }
 
 }  // namespace qflip

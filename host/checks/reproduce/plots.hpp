@@ -1,0 +1,11 @@
+// The plots of `qflip reproduce`. Each reads the table of its own name.
+#pragma once
+
+#include "host/plots/plot.hpp"
+
+namespace qflip {
+
+// One for each of the tables that is there.
+std::vector<Plot> reproduce_plots(const TableSource& tables);
+
+}  // namespace qflip
