@@ -26,7 +26,10 @@ struct Value {
   Value(std::initializer_list<Value> list) : Value(std::vector<Value>(list)) {}
   template <class T>
   Value(const std::vector<T>& list) {
-    for (const Value value : list) items.insert(items.end(), value.items.begin(), value.items.end());
+    for (const auto& item : list) {
+      const Value& value = item;
+      items.insert(items.end(), value.items.begin(), value.items.end());
+    }
   }
 };
 

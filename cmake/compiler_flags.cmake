@@ -15,6 +15,15 @@ if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
+# The library goes into Python's extension too. With hidden symbols, that costs it no inlining and no speed.
+if(QFLIP_PYTHON)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_POSITION_INDEPENDENT_CODE)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+  set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+endif()
+
 if(QFLIP_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()

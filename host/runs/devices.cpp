@@ -21,7 +21,7 @@ Function* cuda_function(const char* name) {
     return module_function<Function>("libqflip_cuda.so", name);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(
-        fmt::format("the CUDA module needs the CUDA toolkit, to build and to load ({})", error.what()));
+        fmt::format("the CUDA module needs the CUDA toolkit to build, and that or pip's qflip[cuda] to load ({})", error.what()));
   }
 }
 

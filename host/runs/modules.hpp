@@ -7,11 +7,11 @@
 
 namespace qflip {
 
-// The module stays loaded, because its objects and exceptions may live as long as the program. Its symbols are global
-// because MPI's plug-ins look for them. Throws std::runtime_error with the loader's reason.
+// The module stays loaded, because its objects and exceptions may live as long as the program. `scope` says
+// whether libraries that are loaded later see its libraries' symbols. Throws std::runtime_error with the loader's reason.
 template <class Function>
-Function* module_function(const char* file, const char* name) {
-  void* module = dlopen(file, RTLD_NOW | RTLD_GLOBAL);
+Function* module_function(const char* file, const char* name, int scope = RTLD_LOCAL) {
+  void* module = dlopen(file, RTLD_NOW | scope);
   void* function = module == nullptr ? nullptr : dlsym(module, name);
   if (function == nullptr) throw std::runtime_error(dlerror());
   return reinterpret_cast<Function*>(function);
