@@ -1,6 +1,7 @@
 #include "host/experiments/commands.hpp"
 #include "host/experiments/project/q_file.hpp"
 #include "host/experiments/sweep/outputs.hpp"
+#include "host/input/file.hpp"
 
 namespace qflip {
 namespace {
@@ -50,7 +51,7 @@ bool read_q(const Options& options, SweepSettings& settings) {
     settings.model.q_source = static_cast<QSource>(named - q_source_names.begin());
     return false;
   }
-  if (std::error_code unreadable; !std::filesystem::exists(source, unreadable)) {
+  if (!input_exists(source)) {
     throw InputError("`q`: expected {} or a file, but there is no file {}", fmt::join(q_source_names, ", "),
                      quote(source));
   }
