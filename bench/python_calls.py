@@ -66,7 +66,9 @@ def main() -> int:
     figures.append(("qflip --version, ms", milliseconds(version, 20), 100))
     for order in "CF":
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            figures.append((f"copies of {gigabytes:g} GB in {order} order", pool.apply(copies, (gigabytes, order)), 1.1))
+            figures.append(
+                (f"copies of {gigabytes:g} GB in {order} order", pool.apply(copies, (gigabytes, order)), 1.1)
+            )
     endless = partial(qflip.sweep, n=400, d=200, trials=10**9, quiet=True)
     figures.append(("from Ctrl-C to the prompt, s", seconds_to_stop(endless), 1))
     for name, figure, limit in figures:

@@ -53,7 +53,7 @@ TEST(Features, CentresAreDistinctPointsOfThePapersGrid) {
   const Mdp track = built_in("racetrack");
   const Space space(track, true);
   ASSERT_EQ(space.grid_size(), 29'160);
-  const std::vector<Point> points = space.distinct_grid_points(29'160, RandomStream(0, Purpose::features, 0));
+  const std::vector<GridPoint> points = space.distinct_grid_points(29'160, RandomStream(0, Purpose::features, 0));
   EXPECT_EQ(std::set(points.begin(), points.end()).size(), 29'160);
 }
 

@@ -64,7 +64,8 @@ def describe(field: Field) -> str:
 
 
 def define(command: CommandInfo, body: str) -> str:
-    first, rest = [], []
+    first: list[str] = []
+    rest: list[str] = []
     for field in command.fields:
         for name in filter(None, (field.name, field.alias)):
             parameter = f"{keyword_of(name)}: {annotation(field)} | None = None"
@@ -81,4 +82,6 @@ def define(command: CommandInfo, body: str) -> str:
 opening = OPENING.format(names=[command.name for command in commands()])
 functions = [define(command, f"    return call({command.name!r}, locals())\n") for command in commands()]
 (FOLDER / "_commands.py").write_text(opening + "".join(functions), encoding="utf-8")
-(FOLDER / "_commands.pyi").write_text(opening + "".join(define(command, "") for command in commands()), encoding="utf-8")
+(FOLDER / "_commands.pyi").write_text(
+    opening + "".join(define(command, "") for command in commands()), encoding="utf-8"
+)

@@ -93,7 +93,9 @@ def require_same_labels(values: Mapping[str, Any]) -> None:
     for k, (keyword, index) in enumerate(indexes):
         for other_keyword, other in indexes[:k]:
             if len(index) == len(other) and not index.equals(other) and set(index) == set(other):
-                raise ValueError(f"`{other_keyword}` and `{keyword}` have their rows in different orders; use .reindex()")
+                raise ValueError(
+                    f"`{other_keyword}` and `{keyword}` have their rows in different orders; use .reindex()"
+                )
 
 
 def to_core(keyword: str, value: Any) -> _core.Array:
@@ -107,7 +109,9 @@ def to_core(keyword: str, value: Any) -> _core.Array:
         )
     array, header = _from_pandas(keyword, value) if is_pandas(value) else (real_array(keyword, value), [])
     if array.ndim not in (1, 2):
-        hint = "; for phi[s, a, :], pass phi.reshape(-1, phi.shape[2])" if (keyword, array.ndim) == ("features", 3) else ""
+        hint = (
+            "; for phi[s, a, :], pass phi.reshape(-1, phi.shape[2])" if (keyword, array.ndim) == ("features", 3) else ""
+        )
         raise ValueError(f"`{keyword}`: expected one or two axes, but got the shape {array.shape}{hint}")
     return _core.Array.dense(array if array.ndim == 2 else array[:, np.newaxis], header)
 

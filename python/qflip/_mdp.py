@@ -43,7 +43,7 @@ def _by_action(keyword: str, value: Any, axes: str | None) -> list[Any]:
 def _find_axes(P: Any, axes: str | None) -> str:
     allowed = ["ast"] if _lists_sparse(P) else ["ast", "sat"]
     if axes is None:
-        shape = () if _lists_sparse(P) else np.shape(P)
+        shape: tuple[int, ...] = () if _lists_sparse(P) else P.shape
         if len(shape) == 3 and shape[0] == shape[1] == shape[2] > 1:
             raise ValueError('`axes` is required with as many actions as states: "ast" for P[a, s, t], or "sat"')
         return "sat" if len(shape) == 3 and shape[0] == shape[2] != shape[1] else "ast"
@@ -94,7 +94,9 @@ def _list_transitions(P: list[Any], payoffs: list[Any], keyword: str) -> NDArray
         kept = ~terminal[state] | (paid != 0)
         if np.any(bad := kept & (paid != unavailable) & ~(np.abs(total[state] - 1) <= _TOLERANCE)):
             first = state[bad][0]
-            raise ValueError(f"`P`: the probabilities of state {first}, action {action} sum to {total[first]:.8g}, not to 1")
+            raise ValueError(
+                f"`P`: the probabilities of state {first}, action {action} sum to {total[first]:.8g}, not to 1"
+            )
         blocks.append(np.column_stack([state, np.full(len(state), action), following, chance, paid])[kept])
     table = np.concatenate(blocks)
     if len(table) == 0:
@@ -115,7 +117,9 @@ def _require_true_table(env: Any) -> None:
             raise ValueError(f"`env`: the table P does not show what {name} does; to ignore that, pass env.unwrapped")
         env = env.env
     if not hasattr(env, "P"):
-        raise ValueError(f"`env`: {type(env).__name__} has no table of transitions P, as the toy-text environments have")
+        raise ValueError(
+            f"`env`: {type(env).__name__} has no table of transitions P, as the toy-text environments have"
+        )
     if getattr(env, "fickle_passenger", False):
         raise ValueError("`env`: a fickle passenger's changes of mind are not in Taxi's table, and are not Markov")
 
@@ -144,6 +148,8 @@ class Mdp:
     gamma: float
     start: Any
     sense: Literal["reward", "cost"]
+    _transitions: NDArray[np.float64]
+    _header: list[str]
 
     def __init__(
         self,
@@ -186,7 +192,9 @@ class Mdp:
         except (TypeError, ValueError):
             raise ValueError("`env`: expected P[s][a] to list (probability, next state, reward, terminated)") from None
         mdp = cls.__new__(cls)
-        mdp._set(table, "reward", gamma, real_array("start", env.initial_state_distrib).copy() if start is None else start)
+        mdp._set(
+            table, "reward", gamma, real_array("start", env.initial_state_distrib).copy() if start is None else start
+        )
         return mdp
 
     def _set(self, table: NDArray[np.float64], sense: Literal["reward", "cost"], gamma: float, start: Any) -> None:
@@ -199,4 +207,6 @@ class Mdp:
         self.gamma, self.start, self.sense = float(gamma), start, sense
 
     def __repr__(self) -> str:
-        return f"<qflip.Mdp of {self.states} states and {self.actions} actions, with {self.sense}s and gamma {self.gamma}>"
+        return (
+            f"<qflip.Mdp of {self.states} states and {self.actions} actions, with {self.sense}s and gamma {self.gamma}>"
+        )

@@ -18,7 +18,9 @@ PHI = np.c_[np.arange(12), RANDOM.integers(0, 4, (12, 3))].astype(float)
 
 
 def fit(q: Any = Q, features: Any = PHI, **others: Any) -> pd.DataFrame:
-    return qflip.project(q=q, features=features, sense="reward", **others).table.drop(columns="features", errors="ignore")
+    return qflip.project(q=q, features=features, sense="reward", **others).table.drop(
+        columns="features", errors="ignore"
+    )
 
 
 def with_duplicates(table: Any) -> Any:

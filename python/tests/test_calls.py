@@ -22,8 +22,10 @@ CALLS: list[tuple[str, dict[str, Any]]] = [
     ("solve --env fork --gamma 0.9", dict(env="fork", gamma=0.9, no_tables=False, slip=None)),
     ("learn --env walk5 --lambda 0,0.9 --alpha 0.1:0.2:0.1 --agents 4 --episodes 9 --average",
      dict(env="walk5", lambda_=(0, 0.9), alpha="0.1:0.2:0.1", agents=4, episodes=9, average=True)),
-    ("project --env two-state --features random:d=2 --trials 30", dict(env="two-state", features="random:d=2", trials=30)),
-    ("landscape --env two-state --features random:d=2 --starts 5", dict(env="two-state", features="random:d=2", starts=5)),
+    ("project --env two-state --features random:d=2 --trials 30",
+     dict(env="two-state", features="random:d=2", trials=30)),
+    ("landscape --env two-state --features random:d=2 --starts 5",
+     dict(env="two-state", features="random:d=2", starts=5)),
 ]  # fmt: skip
 
 

@@ -103,7 +103,13 @@ def make(name: str, **keywords: Any) -> Any:
 
 @pytest.mark.parametrize(
     ("name", "keywords"),
-    [("FrozenLake", {}), ("Taxi", {}), ("Taxi", {"is_rainy": True}), ("CliffWalking", {}), ("CliffWalkingSlippery", {})],
+    [
+        ("FrozenLake", {}),
+        ("Taxi", {}),
+        ("Taxi", {"is_rainy": True}),
+        ("CliffWalking", {}),
+        ("CliffWalkingSlippery", {}),
+    ],
 )
 def test_gymnasiums_tables_give_the_values_of_value_iteration(name: str, keywords: dict[str, Any]) -> None:
     env = make(name, **keywords)

@@ -20,7 +20,7 @@ Space::Space(const Mdp& mdp, bool of_pairs, std::shared_ptr<const Matrix> given)
 void Space::measure_own_axes() {
   axes_.assign(mdp_.track ? (of_pairs_ ? 6 : 4) : 1, {INFINITY, -INFINITY});
   for (int index = 0; index < size(); ++index) {
-    const Point own = point(index);
+    const GridPoint own = point(index);
     for (int k = 0; k < axes(); ++k) {
       axes_[k].low = std::min<double>(axes_[k].low, own[k]);
       axes_[k].high = std::max<double>(axes_[k].high, own[k]);
@@ -48,7 +48,7 @@ void Space::measure_given_axes() {
   }
 }
 
-Point Space::point(int index) const {
+GridPoint Space::point(int index) const {
   if (!mdp_.track) return {index};
   const Car& car = mdp_.cars[of_pairs_ ? index / track_actions : index];
   const auto [down, across] = acceleration_of(of_pairs_ ? index % track_actions : coasting);
@@ -57,7 +57,7 @@ Point Space::point(int index) const {
 
 Coordinates Space::coordinates(int index) const {
   if (!given_) {
-    const Point own = point(index);
+    const GridPoint own = point(index);
     return {own.begin(), own.begin() + axes()};
   }
   // A terminal state need not be anywhere. Its features are never used, so it borrows a place.
@@ -76,10 +76,10 @@ Int64 Space::grid_size() const {
 }
 
 // The first steps of a Fisher–Yates shuffle, so a smaller set is the start of a larger one.
-std::vector<Point> Space::distinct_grid_points(int count, const RandomStream& stream) const {
+std::vector<GridPoint> Space::distinct_grid_points(int count, const RandomStream& stream) const {
   std::unordered_map<Int64, Int64> moved;
   const auto at = [&](Int64 place) { return moved.try_emplace(place, place).first->second; };
-  std::vector<Point> points;
+  std::vector<GridPoint> points;
   for (int k = 0; k < count; ++k) {
     const RandomBlock bits = stream[k];
     const Int64 place = k + static_cast<Int64>((Uint128{bits[0]} << 32 | bits[1]) * (grid_size() - k) >> 64);
@@ -101,7 +101,7 @@ std::vector<Point> Space::distinct_grid_points(int count, const RandomStream& st
 
 std::vector<Coordinates> Space::centres(int count, const RandomStream& stream) const {
   std::vector<Coordinates> chosen;
-  for (const Point& point : distinct_grid_points(count, stream))
+  for (const GridPoint& point : distinct_grid_points(count, stream))
     chosen.push_back(given_ ? given_grid_[point[0]] : Coordinates(point.begin(), point.begin() + axes()));
   return chosen;
 }

@@ -8,9 +8,9 @@
 namespace qflip {
 
 // Row, column, their speeds and their accelerations on a track; elsewhere the state's number alone.
-using Point = std::array<int, 6>;
+using GridPoint = std::array<int, 6>;
 
-// A value for each axis: those of the Point, or the user's.
+// A value for each axis: those of the GridPoint, or the user's.
 using Coordinates = std::vector<double>;
 
 // An axis is taken for `levels` evenly spaced values from `low` to `high`.
@@ -37,14 +37,14 @@ class Space {
   [[nodiscard]] int size() const { return of_pairs_ ? mdp_.pairs() : mdp_.states; }
   [[nodiscard]] int axes() const { return static_cast<int>(axes_.size()); }
   [[nodiscard]] const SpaceAxis& axis(int index) const { return axes_[index]; }
-  [[nodiscard]] Point point(int index) const;
+  [[nodiscard]] GridPoint point(int index) const;
   [[nodiscard]] Coordinates coordinates(int index) const;
 
   // A track's grid has every drivable cell with every velocity up to the top speed, reachable or not. The user's has
   // the distinct rows.
   [[nodiscard]] Int64 grid_size() const;
   [[nodiscard]] const std::vector<int>& drivable_cells() const { return drivable_; }
-  [[nodiscard]] std::vector<Point> distinct_grid_points(int count, const RandomStream& stream) const;
+  [[nodiscard]] std::vector<GridPoint> distinct_grid_points(int count, const RandomStream& stream) const;
   [[nodiscard]] std::vector<Coordinates> centres(int count, const RandomStream& stream) const;
 
   // Of Gaussians, by axis.
