@@ -20,8 +20,8 @@ Function* cuda_function(const char* name) {
   try {
     return module_function<Function>("libqflip_cuda.so", name);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(
-        fmt::format("the CUDA module needs the CUDA toolkit to build, and that or pip's qflip[cuda] to load ({})", error.what()));
+    throw std::runtime_error(fmt::format(
+        "the CUDA module needs the CUDA toolkit to build, and that or pip's qflip[cuda] to load ({})", error.what()));
   }
 }
 

@@ -8,7 +8,8 @@
 namespace qflip {
 
 // The module stays loaded, because its objects and exceptions may live as long as the program. `scope` says
-// whether libraries that are loaded later see its libraries' symbols. Throws std::runtime_error with the loader's reason.
+// whether libraries that are loaded later see its libraries' symbols. Throws std::runtime_error with the loader's
+// reason.
 template <class Function>
 Function* module_function(const char* file, const char* name, int scope = RTLD_LOCAL) {
   void* module = dlopen(file, RTLD_NOW | scope);

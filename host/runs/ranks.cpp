@@ -48,7 +48,8 @@ void Ranks::join() {
   };
   try {
     // MPI's plug-ins look for its symbols.
-    network_.reset(module_function<decltype(qflip_open_network)>("libqflip_mpi.so", "qflip_open_network", RTLD_GLOBAL)());
+    network_.reset(
+        module_function<decltype(qflip_open_network)>("libqflip_mpi.so", "qflip_open_network", RTLD_GLOBAL)());
   } catch (const std::runtime_error& error) {
     throw refuse(fmt::format("MPI is not available ({})", error.what()));
   }

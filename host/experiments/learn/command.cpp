@@ -4,8 +4,8 @@
 #include "host/experiments/learn/learned_values.hpp"
 #include "host/experiments/learn/summary.hpp"
 #include "host/experiments/mdp_fields.hpp"
-#include "host/input/file.hpp"
 #include "host/experiments/track_tables.hpp"
+#include "host/input/file.hpp"
 
 namespace qflip {
 namespace {
@@ -81,7 +81,7 @@ void add_rankings(const Standings& standings, const Table& curves, Run& run) {
   run.add_table("plotted.csv", curves_of(best, curves, curves.rows / std::ssize(standings.order)));
 }
 
-void add_values_and_features(const Comparison& comparison, const Standings& standings, Run& run) {
+void add_values_and_features(const LearnComparison& comparison, const Standings& standings, Run& run) {
   const std::vector<int> settings = settings_with_values(standings);
   run.add_table("values.csv", value_table(comparison, standings, settings));
   if (settings.size() < standings.order.size())
@@ -96,7 +96,7 @@ void add_values_and_features(const Comparison& comparison, const Standings& stan
 }
 
 // Shows the mean weights of the best setting or, if there are none to show, the true values.
-void add_track_tables(const Comparison& comparison, const Standings& standings, Run& run) {
+void add_track_tables(const LearnComparison& comparison, const Standings& standings, Run& run) {
   const std::shared_ptr<const LearnProblem> whole = comparison.whole(*standings.contenders[standings.order[0]].problem);
   const LearnProblem& problem = *whole;
   const Mdp& mdp = problem.mdp;
@@ -120,7 +120,7 @@ void execute_learn(const Options& options, Run& run) {
   const Mdp mdp = read_environment(options);
   settings.features = read_feature_sets(options, mdp);
   add_coordinates(options, mdp, settings.features);
-  const Comparison comparison(mdp, settings);
+  const LearnComparison comparison(mdp, settings);
   const std::vector<Contender>& contenders = comparison.contenders();
   run.expect(comparison.size());
   if (options.flag("dry-run")) {

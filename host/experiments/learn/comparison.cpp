@@ -72,7 +72,7 @@ std::vector<Contender> contenders_of(const LearnProblem& problem) {
   return contenders;
 }
 
-Comparison::Comparison(const Mdp& mdp, const ComparisonSettings& settings, Int64 most_bytes) : mdp_(mdp) {
+LearnComparison::LearnComparison(const Mdp& mdp, const ComparisonSettings& settings, Int64 most_bytes) : mdp_(mdp) {
   const std::vector<LearnSettings> methods = settings.methods();
   Int64 bytes = 0;
   for (const LearnSettings& asked : methods) {
@@ -85,7 +85,7 @@ Comparison::Comparison(const Mdp& mdp, const ComparisonSettings& settings, Int64
   if (!methods_.back().lightened) shared_ = {};
 }
 
-std::shared_ptr<const LearnProblem> Comparison::whole(const LearnProblem& problem) const {
+std::shared_ptr<const LearnProblem> LearnComparison::whole(const LearnProblem& problem) const {
   if (latest_whole_.first == &problem) return latest_whole_.second;
   latest_whole_ = {};
   const Method& method = *std::ranges::find(methods_, &problem, [](const Method& own) { return own.problem.get(); });
@@ -95,7 +95,7 @@ std::shared_ptr<const LearnProblem> Comparison::whole(const LearnProblem& proble
 }
 
 // The methods run one after another, so their longest units add up.
-JobSize Comparison::size() const {
+JobSize LearnComparison::size() const {
   JobSize total;
   double on_gpu = 0;
   for (const Method& method : methods_) {
@@ -108,7 +108,7 @@ JobSize Comparison::size() const {
 }
 
 // Of many methods, a few are timed, and each stands for those up to the next.
-Forecast Comparison::forecast(const Executor& executor) const {
+Forecast LearnComparison::forecast(const Executor& executor) const {
   const std::size_t spacing = divide_up<std::size_t>(methods_.size(), 24);
   Forecast total;
   for (std::size_t first = 0; first < methods_.size(); first += spacing) {
@@ -121,11 +121,11 @@ Forecast Comparison::forecast(const Executor& executor) const {
   return total;
 }
 
-void Comparison::plan(const Executor& executor) const {
+void LearnComparison::plan(const Executor& executor) const {
   for (const Method& method : methods_) (void)Learning(*whole(*method.problem), executor);
 }
 
-std::vector<SettingResult> Comparison::run(const Executor& executor) const {
+std::vector<SettingResult> LearnComparison::run(const Executor& executor) const {
   std::vector<SettingResult> results;
   for (std::size_t k = 0; k < methods_.size(); ++k) {
     const std::shared_ptr<const LearnProblem> problem = whole(*methods_[k].problem);

@@ -26,11 +26,11 @@ struct Contender {
 
 std::vector<Contender> contenders_of(const LearnProblem& problem);
 
-class Comparison {
+class LearnComparison {
  public:
   // Refers to the MDP. Throws an InputError if any method is bad. Once the methods' features and dynamics take
   // `most_bytes`, those of the rest are dropped, and made again when they are needed.
-  Comparison(const Mdp& mdp, const ComparisonSettings& settings, Int64 most_bytes = Int64{1} << 29);
+  LearnComparison(const Mdp& mdp, const ComparisonSettings& settings, Int64 most_bytes = Int64{1} << 29);
 
   // Every setting of every method. Their problems may have been lightened.
   [[nodiscard]] const std::vector<Contender>& contenders() const { return contenders_; }

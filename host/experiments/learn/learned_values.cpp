@@ -41,7 +41,7 @@ std::vector<int> settings_with_values(const Standings& standings) {
   return settings;
 }
 
-Table value_table(const Comparison& comparison, const Standings& standings, const std::vector<int>& settings) {
+Table value_table(const LearnComparison& comparison, const Standings& standings, const std::vector<int>& settings) {
   const auto first = comparison.whole(*standings.contenders[settings[0]].problem);
   const Int64 visited = first->visited;
   std::vector<int> by_state(visited);

@@ -9,7 +9,7 @@ namespace qflip {
 std::vector<int> settings_with_values(const Standings& standings);
 
 // A row for each of those and each state or pair that μ visits. Refers to its arguments.
-Table value_table(const Comparison& comparison, const Standings& standings, const std::vector<int>& settings);
+Table value_table(const LearnComparison& comparison, const Standings& standings, const std::vector<int>& settings);
 
 // As the engine lays them out, and as costs.
 std::vector<double> mean_weights(const SettingResult& result);
