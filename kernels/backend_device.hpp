@@ -5,7 +5,6 @@
 #include "kernels/fits/engines.hpp"
 #include "kernels/flips/engines.hpp"
 #include "kernels/landscape/pipeline.hpp"
-#include "kernels/learn/engines.hpp"
 
 namespace qflip {
 
@@ -17,7 +16,7 @@ class BackendDevice final : public Device {
     backend_.list_fast_engines(*this);
     flip_engines.push_back(general_flip_engine(backend_));
     fit_engines.push_back(general_fit_engine(backend_));
-    learn_engines.push_back(learn_engine(backend_, general_engine));
+    backend_.list_learn_engines(*this);
     landscape_engines.push_back(pipeline_engine<LandscapePipeline<Backend>, LandscapeJob, LandscapeEngine>(
         backend_, general_engine, [](const LandscapeJob& job) {
           return smaller<Int64>(Backend::most_solves, launch_work / 100 / job.evaluation_work());

@@ -4,8 +4,7 @@
 
 #include "host/experiments/learn/greedy_judge.hpp"
 #include "host/experiments/learn/learn_work.hpp"
-#include "host/experiments/learn/summary.hpp"
-#include "kernels/learn/least_squares_td.hpp"
+#include "kernels/learn/least_squares_space.hpp"
 #include "tests/support/learners.hpp"
 #include "tests/support/program.hpp"
 
@@ -131,7 +130,7 @@ TEST(RecursiveLstd, ARefreshedInverseMendsAnyWeights) {
       return total;
     }
   } team;
-  std::vector<double> memory(LeastSquaresArrays::storage(Algorithm::rlstd, 3));
+  std::vector<double> memory(LeastSquaresArrays::storage(/*recursive=*/true, 3));
   const LeastSquaresArrays arrays({.shape = ParameterShape(LearnJob{.features = {.columns = 3}})}, memory.data());
   std::ranges::copy(std::array{4.0, -1.0, 0.0, -2.0, 5.0, 1.0, 0.5, -3.0, 6.0}, arrays.matrix.data);
   std::ranges::copy(std::array{1.5, 0.0, 20.0}, arrays.right_side);

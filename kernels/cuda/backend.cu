@@ -5,6 +5,7 @@
 #include "kernels/cuda/square_solver.cuh"
 #include "kernels/cuda/tuned/flip_engines.cuh"
 #include "kernels/cuda/weighted_gram.cuh"
+#include "kernels/learn/engines.hpp"
 #include "kernels/parallel/basis_products.hpp"
 
 namespace qflip::cuda {
@@ -54,6 +55,8 @@ struct CudaBackend : Context {
     device.flip_engines = fast_flip_engines(*this);
     device.fit_engines.push_back(resident_fit_engine</*EvaluatesPolicies=*/true>(*this));
   }
+
+  void list_learn_engines(Device& device) { device.learn_engines.push_back(learn_engine(*this, general_engine)); }
 };
 
 }  // namespace qflip::cuda

@@ -7,18 +7,24 @@
 namespace qflip {
 
 template <class Backend>
+Int64 wave_bytes(Backend& backend, const LearnJob& job, WavePlan plan) {
+  return LearnPipeline<Backend>(backend, job, plan, /*dry_run=*/true).bytes();
+}
+
+template <class Backend>
 WavePlan plan_wave(Backend& backend, const LearnJob& job, Int64 most) {
   backend.make_current();
   most = smaller<Int64>(most, Backend::most_samples);
   if (is_least_squares(job.algorithm) && Backend::has_watchdog) {
-    const Int64 solves = launch_work / square<Int64>(job.features.columns) / job.features.columns;
+    const Int64 size = Int64{job.features.blocks()} * job.features.columns;
+    const Int64 solves = launch_work / square(size) / size;
     most = smaller(most, std::clamp<Int64>(solves, 1, Backend::most_solves));
   }
   WavePlan plan{.settings =
                     static_cast<int>(std::min<Int64>({std::ssize(job.settings), most, Backend::most_settings}))};
   plan.agents = static_cast<int>(larger<Int64>(1, smaller(job.agents, most / plan.settings)));
   const Int64 budget = backend.wave_budget();
-  const auto bytes = [&] { return LearnPipeline<Backend>(backend, job, plan, /*dry_run=*/true).bytes(); };
+  const auto bytes = [&] { return wave_bytes(backend, job, plan); };
   for (plan.bytes = bytes(); plan.bytes > budget && plan.agents * plan.settings > 1; plan.bytes = bytes()) {
     int& shrinking = plan.agents > 1 ? plan.agents : plan.settings;
     shrinking -= divide_up(shrinking, 4);
@@ -27,7 +33,7 @@ WavePlan plan_wave(Backend& backend, const LearnJob& job, Int64 most) {
 }
 
 template <class Backend>
-LearnEngineType learn_engine(Backend& backend, const std::string& name, FastSteps fast_steps = nullptr) {
+LearnEngineType learn_engine(Backend& backend, const std::string& name, const FastSteps& fast_steps = nullptr) {
   return {.name = name,
           .plan = [&backend](const LearnJob& job, Int64 most) { return plan_wave(backend, job, most); },
           .open =

@@ -89,7 +89,8 @@ struct LearnerRules {
   [[nodiscard]] QFLIP_HOST_DEVICE Uint64 explore_below() const { return static_cast<Int64>(epsilon * 0x1p32); }
 };
 
-// The mean square projected Bellman error, as ‖M·w − target‖². M is stored by rows, and its columns are features.
+// The mean square projected Bellman error, as ‖M·w − target‖². M is stored by rows, and its columns are features,
+// ascending in a row.
 struct BellmanError {
   std::vector<int> first_entry = {0};
   std::vector<int> column;

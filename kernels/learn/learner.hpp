@@ -1,8 +1,11 @@
-// One learner's memory, and the loop that every learning rule runs in.
+// One learner's memory, and its clock.
 #pragma once
 
+#include <cstring>
+#include <type_traits>
+
 #include "kernels/learn/models.hpp"
-#include "kernels/learn/world.hpp"
+#include "kernels/learn/rules/rule.hpp"
 
 namespace qflip {
 
@@ -12,28 +15,36 @@ struct LearnerState {
   Int64 episodes = 0;
   Int64 episode_steps = 0;
   int state = 0;
-  int chosen_pair = -1;  // SARSA's next action
+  int chosen_pair = -1;  // the next action, if it is settled already
   double discount = 1;
   double episode_cost = 0;
   double finished_cost = 0;  // these two count since the last point
   double finished_episodes = 0;
   double temperature_share = 1;  // decay^episodes
-  double mc_return = 0;
-  double mc_error_growth = INFINITY;
+  double old_value = 0;
+  std::array<double, 3> notes{};  // the bytes of the rule's Notes
   bool diverged = false;
-};
 
-struct StoredTransition {
-  int state;
-  Transition transition;
+  template <class Notes>
+  [[nodiscard]] QFLIP_HOST_DEVICE Notes load_notes() const {
+    static_assert(sizeof(Notes) <= sizeof notes && std::is_trivial_v<Notes>);
+    Notes loaded;
+    memcpy(&loaded, &notes, sizeof loaded);
+    return loaded;
+  }
+
+  template <class Notes>
+  QFLIP_HOST_DEVICE void save_notes(const Notes& saved) {
+    if constexpr (!std::is_empty_v<Notes>) memcpy(static_cast<void*>(&notes), &saved, sizeof saved);
+  }
 };
 
 // Where each of a learner's arrays starts in its block of doubles. The weights start at 0.
 struct Layout {
+  Int64 second = 0;
   Int64 trace = 0;
   Int64 lag = 0;  // Σ t·Δwₜ, from which the mean of the iterates follows
   Int64 visits = 0;
-
   Int64 work = 0;  // a network's activations, or LSTD's vectors and matrix
   Int64 size = 0;
 };
@@ -50,23 +61,30 @@ struct LearnView {
   const LearnerSetting* settings;
   const double* true_values;
   const double* ridge;
+  int memory_size;
   LearnerState* states;
   Rows<double> arrays;
   Rows<int> traced_rows;
-  Rows<StoredTransition> memories;
+  Rows<Experience> memories;
 };
 
-// Everything that one learner's rule works with.
-template <class Team>
+// A learner while it runs. If Real has lanes, it stands for several settings that differ only in α and η.
+template <class Team, class Real = double>
 struct Learner {
   Team& team;
   const LearnView& job;
+  typename Team::RandomReader& random;
   int index;
   Int64 agent;
   LearnerSetting setting;
-  double* arrays;
+  Real alpha;
+  Real eta;
+  Real* arrays;
   LearnerState now;
 };
+
+// A learner whose error is not below this has diverged.
+inline constexpr double largest_error = 1e150;
 
 QFLIP_HOST_DEVICE double step_decay(double tau, double count) { return tau / (tau + count); }
 
@@ -91,12 +109,21 @@ struct Goal {
   }
 };
 
+// What one launch is to do: run a wave's learners until their clocks read `target`, or for `budget` steps. It adds to
+// `unfinished` those that ran out of budget.
+struct Stretch {
+  Wave wave;
+  Int64 target;
+  int budget;
+  Uint64* unfinished;
+};
+
 // Moves a learner on, once it has corrected `error`. Returns false if it has diverged, or ended its last episode.
 // end_episode() gives the state that starts the next.
 template <bool ReportsReturns, class EndEpisode>
 QFLIP_KERNEL bool finish_step(const LearnView& job, Goal goal, LearnerState& now, double error, Transition transition,
                               EndEpisode end_episode) {
-  if (!(std::abs(error) < 1e150)) [[unlikely]] {
+  if (!(std::abs(error) < largest_error)) [[unlikely]] {
     now.diverged = true;
     return false;
   }
@@ -117,32 +144,6 @@ QFLIP_KERNEL bool finish_step(const LearnView& job, Goal goal, LearnerState& now
   now.discount = 1;
 
   return ++now.episodes < goal.episodes;
-}
-
-// Runs until the clock reads `target`, or for `budget` steps; returns whether there is more to do. A rule gives:
-//   act(bits)                       the row of the dynamics to draw from
-//   learn(row, transition, random)  the error that it corrected
-//   end_episode()
-//   pause()                         brings the weights up to date
-template <class Team, class Rule>
-QFLIP_KERNEL bool train(Learner<Team>& learner, Rule& rule, Int64 target, int budget) {
-  const LearnView& job = learner.job;
-  LearnerState& now = learner.now;
-  typename Team::RandomReader random(RandomStream(job.rules.seed, Purpose::experience, learner.agent));
-  const Goal goal(job.rules, target);
-  for (const Int64 pause = goal.is_ahead_of(now) ? goal.pause_for(now, budget) : 0; now.steps < pause;) {
-    const RandomBlock bits = random[now.steps + 1];
-    const int row = rule.act(bits);
-    const Transition transition = job.world.step(row, bits);
-    const double error = rule.learn(row, transition, random);
-    const auto end_episode = [&] {
-      rule.end_episode();
-      return job.world.first_state(job.rules.iid, bits);
-    };
-    if (!finish_step<Rule::reports_returns>(job, goal, now, error, transition, end_episode)) break;
-  }
-  rule.pause();
-  return goal.is_ahead_of(now);
 }
 
 }  // namespace qflip

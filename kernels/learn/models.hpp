@@ -18,10 +18,11 @@ struct FeatureView {
 };
 
 // A direction that is stored, and not computed lane by lane.
+template <class Real>
 struct StoredLanes {
-  const double* values;
+  const Real* values;
 
-  QFLIP_HOST_DEVICE double operator()(int lane) const { return values[lane]; }
+  QFLIP_HOST_DEVICE Real operator()(int lane) const { return values[lane]; }
 };
 
 // What the models that one thread runs alone have in common.
@@ -38,8 +39,8 @@ struct SoloModel {
 };
 
 struct TabularModel : SoloModel {
-  template <class Team>
-  static QFLIP_KERNEL double value(Team& /*team*/, Site site, const double* weights) {
+  template <class Team, class Real>
+  static QFLIP_KERNEL Real value(Team& /*team*/, Site site, const Real* weights) {
     return weights[site.row];
   }
 
@@ -56,6 +57,7 @@ struct SparseModel : SoloModel {
   [[nodiscard]] QFLIP_HOST_DEVICE int place(Site site, int column) const {
     return column * larger(features.copies, 1) + site.block;
   }
+  [[nodiscard]] QFLIP_HOST_DEVICE int column_of(int place) const { return place / larger(features.copies, 1); }
 
   template <class Visit>
   QFLIP_KERNEL void for_each_feature(int row, Visit visit) const {
@@ -70,9 +72,9 @@ struct SparseModel : SoloModel {
     for_each_feature(next, [&](int j, double x) { visit(j, -gamma * x); });
   }
 
-  template <class Team>
-  QFLIP_KERNEL double value(Team& /*team*/, Site site, const double* weights) const {
-    double sum = 0;
+  template <class Team, class Real>
+  QFLIP_KERNEL Real value(Team& /*team*/, Site site, const Real* weights) const {
+    Real sum = 0;
     for_each_feature(site.row, [&](int j, double x) { sum += weights[place(site, j)] * x; });
     return sum;
   }
@@ -91,6 +93,8 @@ struct DenseModel {
 
   [[nodiscard]] QFLIP_HOST_DEVICE int width() const { return features.stride; }
   [[nodiscard]] QFLIP_HOST_DEVICE const double* row_of(int row) const { return features.values + Int64{row} * width(); }
+  [[nodiscard]] QFLIP_HOST_DEVICE int place(Site site, int column) const { return site.block * width() + column; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int column_of(int place) const { return place % width(); }
 
   template <class Team, class Body>
   QFLIP_KERNEL void each_lane(Team& team, Body body) const {
@@ -120,11 +124,12 @@ struct DenseModel {
 
   template <class Emit>
   QFLIP_KERNEL void gradient(Site site, Emit emit) const {
-    emit(site.block, StoredLanes{row_of(site.row)});
+    emit(site.block, StoredLanes<double>{row_of(site.row)});
   }
 };
 
-// V = c + Σₕ vₕ·tanh(bₕ + Σⱼ Wⱼₕ·φⱼ). The gradient is at the site of the latest call of value().
+// V = c + Σₕ vₕ·tanh(bₕ + Σⱼ Wⱼₕ·φⱼ), with a c and a v for each copy. The gradient is at the site of the latest call of
+// value().
 template <class Input>
 struct NetworkModel {
   static constexpr bool cooperative = true;
@@ -136,6 +141,7 @@ struct NetworkModel {
   double* slope = nullptr;  // ∂V/∂bₕ
 
   [[nodiscard]] QFLIP_HOST_DEVICE int width() const { return hidden; }
+  [[nodiscard]] QFLIP_HOST_DEVICE int output_row(int block) const { return input.features.columns + 1 + 2 * block; }
 
   template <class Team, class Body>
   QFLIP_KERNEL void each_lane(Team& team, Body body) const {
@@ -144,20 +150,30 @@ struct NetworkModel {
 
   template <class Team>
   QFLIP_KERNEL double value(Team& team, Site site, const double* weights) const {
+    activate(team, site.row, weights);
+    const double* output = weights + Int64{output_row(site.block)} * hidden;
+    each_lane(team, [=, sums = activation, slopes = slope](int h) { slopes[h] = output[h] * (1 - square(sums[h])); });
+    return output_of(team, site.block, weights);
+  }
+
+  // Works out the hidden layer, which all the copies share.
+  template <class Team>
+  QFLIP_KERNEL void activate(Team& team, int input_row, const double* weights) const {
     const Rows<const double> rows{weights, hidden};
     const double* bias = rows[input.features.columns];
-    const double* output = rows[input.features.columns + 1];
-    const double* output_bias = rows[input.features.columns + 2];  // c is its lane 0; the others stay zero
     double* sums = activation;
-    double* slopes = slope;
     each_lane(team, [=](int h) { sums[h] = bias[h]; });
-    input.for_each_feature(site.row, [&](int j, double x) {
+    input.for_each_feature(input_row, [&](int j, double x) {
       each_lane(team, [=, row = rows[j]](int h) { sums[h] = multiply_add(x, row[h], sums[h]); });
     });
-    each_lane(team, [=](int h) {
-      sums[h] = 1 - 2 / (portable_exp(2 * sums[h]) + 1);
-      slopes[h] = output[h] * (1 - square(sums[h]));
-    });
+    each_lane(team, [=](int h) { sums[h] = 1 - 2 / (portable_exp(2 * sums[h]) + 1); });
+  }
+
+  template <class Team>
+  QFLIP_KERNEL double output_of(Team& team, int block, const double* weights) const {
+    const double* output = weights + Int64{output_row(block)} * hidden;
+    const double* output_bias = output + hidden;  // c is its lane 0; the others stay zero
+    const double* sums = activation;
     return team.sum(hidden, [=](int h) { return output[h] * sums[h] + output_bias[h]; });
   }
 
@@ -166,8 +182,8 @@ struct NetworkModel {
     const double* slopes = slope;
     input.for_each_feature(site.row, [&](int j, double x) { emit(j, [=](int h) { return x * slopes[h]; }); });
     emit(input.features.columns, [=](int h) { return slopes[h]; });
-    emit(input.features.columns + 1, [sums = activation](int h) { return sums[h]; });
-    emit(input.features.columns + 2, [](int h) { return h == 0 ? 1.0 : 0.0; });
+    emit(output_row(site.block), [sums = activation](int h) { return sums[h]; });
+    emit(output_row(site.block) + 1, [](int h) { return h == 0 ? 1.0 : 0.0; });
   }
 };
 
@@ -186,11 +202,11 @@ QFLIP_HOST_DEVICE Model with_workspace(Model model, double* work) {
 }
 
 // Input and output weights start small and random, and the biases at zero.
-QFLIP_HOST_DEVICE double first_network_weight(const LearnerRules& rules, ParameterShape shape, Int64 agent, int index) {
-  const int rows_after = shape.rows - 1 - index / shape.width;
-  if (rows_after == 0 || rows_after == 2) return 0;
+QFLIP_HOST_DEVICE double first_network_weight(const LearnerRules& rules, int inputs, Int64 agent, int index) {
+  const int past_inputs = index / rules.hidden - inputs;
+  if (past_inputs >= 0 && past_inputs % 2 == 0) return 0;
   const double normal = normal_doubles(RandomStream(rules.seed, Purpose::network_weights, agent)[index])[0];
-  return normal * (rows_after == 1 ? 0.1 / std::sqrt(static_cast<double>(shape.width)) : rules.input_scale);
+  return normal * (past_inputs > 0 ? 0.1 / std::sqrt(static_cast<double>(rules.hidden)) : rules.input_scale);
 }
 
 }  // namespace qflip

@@ -3,57 +3,29 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 
+#include "kernels/learn/advance.hpp"
 #include "kernels/learn/launches.hpp"
+#include "kernels/learn/layout.hpp"
+#include "kernels/learn/measure.hpp"
+#include "kernels/learn/refit.hpp"
 
 namespace qflip {
 
-// A loop, because nvcc 12.0 rejects std::ranges::max with a projection.
-inline double largest_lambda(const LearnJob& job) {
-  double largest = 0;
-  for (const LearnerSetting& setting : job.settings) largest = larger(largest, setting.lambda);
-  return largest;
-}
-
-inline bool keeps_traces(const LearnJob& job) { return largest_lambda(job) > 0; }
-
-inline Layout lay_out_learner(const LearnJob& job) {
-  const int size = ParameterShape(job).size();
-  const bool least_squares = is_least_squares(job.algorithm);
-  Layout layout{.trace = size};
-  layout.lag = layout.trace + (least_squares || keeps_traces(job) ? size : 0);
-  layout.visits = layout.lag + (job.rules.average ? size : 0);
-  layout.work = layout.visits + (job.rules.counts_visits ? size : 0);
-  layout.size =
-      layout.work + (least_squares ? LeastSquaresArrays::storage(job.algorithm, size) : 2 * Int64{job.rules.hidden});
-  return layout;
-}
-
-inline int ones_in_each_row(const FeatureTable& features) {
-  if (features.kind != FeatureKind::sparse || std::ranges::any_of(features.values, [](double x) { return x != 1; }))
-    return 0;
-  const int ones = features.first_entry[1];
-  const auto differs = [ones](int first, int next) { return next - first != ones; };
-  return std::ranges::adjacent_find(features.first_entry, differs) == features.first_entry.end() ? ones : 0;
-}
-
-// The host takes copies one after another, and SparseModel keeps each feature's together.
-template <class T>
-std::vector<T> in_host_order(const FeatureTable& features, std::vector<T> parameters) {
-  if (features.kind != FeatureKind::sparse || features.copies == 0) return parameters;
-  std::vector<T> ordered;
-  ordered.reserve(parameters.size());
-  for (Int64 first = 0; first < std::ssize(parameters); first += Int64{features.copies} * features.columns) {
-    for (int copy = 0; copy < features.copies; ++copy) {
-      for (Int64 j = 0; j < features.columns; ++j) ordered.push_back(parameters[first + j * features.copies + copy]);
-    }
-  }
-  return ordered;
-}
-
 // Stands in for advance_learners. Returns false, having done nothing, for a wave that it does not serve.
-using FastSteps = bool (*)(const LearnJob&, const LearnView&, Wave, Int64 target, int budget, Uint64* unfinished);
+using FastSteps = std::function<bool(const LearnJob&, const LearnView&, Stretch)>;
+
+// Whether a job asks only for what its rule has.
+inline bool is_within_traits(const LearnJob& job) {
+  const auto allows = [&](Trait trait, bool used) { return !used || has_trait(job.algorithm, trait); };
+  const LearnerRules& rules = job.rules;
+  const bool refits = rules.batch_period > 0 && rules.batch_iterations > 0 && rules.replay_size > 0;
+  return allows(Trait::lambda, keeps_traces(job)) && allows(Trait::average, rules.average) &&
+         allows(Trait::behaviour, job.dynamics.behaviour_row >= 0) && allows(Trait::network, rules.hidden > 0) &&
+         allows(Trait::replay, rules.replay > 0) && allows(Trait::target_period, rules.target_period > 0) &&
+         (refits || !has_trait(job.algorithm, Trait::batch)) &&
+         (job.first_weights.empty() || std::ssize(job.first_weights) == ParameterShape(job).size());
+}
 
 template <class Backend>
 class LearnPipeline final : public LearnEngine {
@@ -61,53 +33,54 @@ class LearnPipeline final : public LearnEngine {
   LearnPipeline(Backend& backend, const LearnJob& job, WavePlan plan, bool dry_run, FastSteps fast_steps = nullptr)
       : backend_(backend),
         job_(job),
-        fast_steps_(fast_steps),
+        needs_(job),
+        fast_steps_(std::move(fast_steps)),
         capacity_(plan.settings * plan.agents),
         memory_(dry_run),
         view_(make_view()),
-        measure_{share(job.probes), static_cast<int>(job.probes.size()), share(job.fixed_points), job.sq_error_floor,
-                 job.divergence_limit},
+        start_{memory_.copy_of(backend, in_engine_order(job, job.first_weights)),
+               needs_.second == SecondWeights::start_as_copy, needs_.sums_equations, needs_.keeps_inverse},
+        measure_(make_measure()),
         reported_(view_.arrays),
+        values_(memory_.template rows<double>(capacity_, job.rules.hidden > 0 ? measure_.count : 0)),
         readings_(memory_.template array<LearnerReading>(capacity_)),
         unfinished_(memory_.template array<Uint64>(1)),
         point_tallies_(memory_.template array<PointTally>(std::ssize(job.points) * plan.settings)),
-        weight_tallies_(memory_.template rows<RunningVariance>(plan.settings, view_.shape.size())) {
-    if (job.algorithm == Algorithm::lstd || job.rules.average)
+        weight_tallies_(memory_.template rows<RunningVariance>(plan.settings, view_.shape.size())),
+        value_tallies_(memory_.template rows<RunningVariance>(plan.settings, values_.stride)) {
+    assert(is_within_traits(job));
+    if (needs_.reports_second && !dry_run) reported_.data += view_.layout.second;
+    if ((needs_.sums_equations && !needs_.keeps_inverse) || needs_.reports_average || job.rules.average)
       reported_ = memory_.template rows<double>(capacity_, view_.shape.size());
-    if (is_least_squares(job.algorithm)) {
+    if (needs_.sums_equations) {
       equations_ = memory_.template rows<double>(capacity_, square<Int64>(job.features.columns));
       solver_.emplace(backend, memory_, job.features.columns, capacity_);
     }
+    if (is_batch()) refit_ = RefitArrays(memory_, job, capacity_);
   }
 
   [[nodiscard]] Int64 bytes() const { return memory_.bytes(); }
 
   WaveTallies run(Wave wave, const WaveObserver& observer) override {
-    if (job_.algorithm > Algorithm::residual_q) throw std::runtime_error("this rule has no kernel yet");
+    assert(wave.learners() <= capacity_);
     backend_.make_current();
     backend_.zero(view_.arrays.data, wave.learners() * view_.arrays.stride);
+    backend_.zero(readings_, wave.learners());
     if (view_.traced_rows.data != nullptr)
       backend_.zero(view_.traced_rows.data, wave.learners() * view_.traced_rows.stride);
-    start_learners(backend_, view_, wave);
+    start_learners(backend_, view_, wave, start_);
     const int points = static_cast<int>(job_.points.size());
     for (int point = 0; point < points; ++point) {
-      with_model([&](auto model) {
-        for (Uint64 unfinished = 1; unfinished > 0; backend_.download(unfinished_, 1, &unfinished)) {
-          observer.between_launches();
-          backend_.zero(unfinished_, 1);
-          advance(model, wave, job_.points[point]);
-        }
-        report_weights(wave);
-        measure_learners(backend_, view_, model, wave, measure_, reported_, readings_);
+      run_between(wave, point == 0 ? 0 : job_.points[point - 1], job_.points[point], observer);
+      report_weights(wave);
+      with_model(job_, view_, [&](auto model) {
+        measure_learners(backend_, view_, model, wave, measure_, reported_, readings_, values_);
       });
       tally_readings(backend_, wave, readings_, point_tallies_ + Int64{point} * wave.settings);
       show_learners(wave, point, observer);
       observer.after_point(point);
     }
-    tally_weights(backend_, view_, wave, reported_, weight_tallies_);
-    return {
-        to_host(backend_, point_tallies_, Int64{points} * wave.settings),
-        in_host_order(job_.features, to_host(backend_, weight_tallies_.data, wave.settings * weight_tallies_.stride))};
+    return final_tallies(wave);
   }
 
  private:
@@ -136,45 +109,64 @@ class LearnPipeline final : public LearnEngine {
             share(job_.settings),
             share(job_.true_values),
             share(job_.ridge),
+            needs_.memory,
             memory_.template array<LearnerState>(capacity_),
             {memory_.template array<double>(capacity_ * stride + read_past_end), stride},
             memory_.template rows<int>(capacity_, lists_traces ? TracedRows::storage(shape.rows) : 0),
-            memory_.template rows<StoredTransition>(capacity_, job_.rules.replay_size)};
+            memory_.template rows<Experience>(capacity_, needs_.memory)};
   }
 
-  // LSTD and networks take a table as sparse features.
-  template <class Use>
-  void with_model(Use use) {
-    const auto with_input = [&]<class Input>(Input input) {
-      if (job_.rules.hidden > 0) return use(NetworkModel<Input>{input, job_.rules.hidden});
-      use(input);
-    };
-    switch (job_.features.kind) {
-      case FeatureKind::tabular: return use(TabularModel{});
-      case FeatureKind::sparse: return with_input(SparseModel{{}, view_.features});
-      case FeatureKind::dense: return with_input(DenseModel{view_.features});
+  ErrorMeasure make_measure() {
+    const BellmanError& form = job_.bellman_error;
+    return {share(job_.probes),
+            static_cast<int>(job_.probes.size()),
+            share(job_.fixed_points),
+            job_.sq_error_floor,
+            job_.divergence_limit,
+            {static_cast<int>(form.target.size()), form.agents, share(form.first_entry), share(form.column),
+             share(form.values), share(form.target)}};
+  }
+
+  [[nodiscard]] bool is_batch() const { return has_trait(job_.algorithm, Trait::batch); }
+
+  // From one reading of the clock to a later one.
+  void run_between(Wave wave, Int64 reading, Int64 last, const WaveObserver& observer) {
+    const Int64 period = job_.rules.batch_period;
+    while (reading < last) {
+      reading = is_batch() ? smaller(last, (reading / period + 1) * period) : last;
+      const Stretch stretch{wave, reading, steps_per_launch(wave), unfinished_};
+      repeat_while_unfinished(observer, INT64_MAX, [&](Int64) {
+        if (!fast_steps_ || !fast_steps_(job_, view_, stretch)) advance_learners(backend_, job_, view_, stretch);
+      });
+      if (is_batch() && (reading % period == 0 || reading == job_.points.back())) refit(wave, observer);
     }
   }
 
-  template <class Model>
-  void advance(Model model, Wave wave, Int64 target) {
-    const int budget = steps_per_launch(wave);
-    if (fast_steps_ != nullptr && fast_steps_(job_, view_, wave, target, budget, unfinished_)) return;
-    if constexpr (!is_network<Model>) {
-      if (learns_control(job_.algorithm)) {
-        return advance_learners<Control, Model::cooperative>(backend_, view_, model, wave, target, budget, unfinished_);
-      }
-      if constexpr (!std::is_same_v<Model, TabularModel>) {
-        if (is_least_squares(job_.algorithm)) {
-          return advance_learners<LeastSquaresTd, true>(backend_, view_, model, wave, target, budget, unfinished_);
-        }
-      }
+  // launch(round) adds the learners that need another round to unfinished_.
+  template <class Launch>
+  void repeat_while_unfinished(const WaveObserver& observer, Int64 most_rounds, Launch launch) {
+    Uint64 unfinished = 1;
+    for (Int64 round = 0; round < most_rounds && unfinished > 0; ++round) {
+      observer.between_launches();
+      backend_.zero(unfinished_, 1);
+      launch(round);
+      backend_.download(unfinished_, 1, &unfinished);
     }
-    advance_learners<Prediction, Model::cooperative>(backend_, view_, model, wave, target, budget, unfinished_);
+  }
+
+  void refit(Wave wave, const WaveObserver& observer) {
+    with_kernel_types(job_, view_, [&]<Algorithm A, class Model>(AlgorithmConstant<A>, Model model) {
+      if constexpr (rule_has<A, Trait::batch>) {
+        group_transitions(backend_, view_, model, wave.learners(), refit_);
+        repeat_while_unfinished(observer, job_.rules.batch_iterations, [&](Int64 round) {
+          iterate_refit<A>(backend_, view_, model, wave.learners(), refit_, round == 0, unfinished_);
+        });
+      }
+    });
   }
 
   // Aims at some 50 ms on a modest GPU, whether its latency or its throughput is the limit: a display's watchdog
-  // allows two seconds.
+  // allows two seconds. A pause changes the rounding of a lazy trace, so on the CPU it must not depend on the wave.
   [[nodiscard]] int steps_per_launch(Wave wave) const {
     const FeatureTable& features = job_.features;
     const Int64 per_row = larger<Int64>(1, std::ssize(features.values) / features.rows);
@@ -185,25 +177,42 @@ class LearnPipeline final : public LearnEngine {
       const double lifetime = smaller(job_.episode_length, 100 / (1 - decay));
       work += static_cast<Int64>(smaller<double>(view_.shape.size(), lifetime * static_cast<double>(work)));
     }
-    if (job_.algorithm == Algorithm::mc)
+    if (needs_.second != SecondWeights::none) work *= 3;
+    if (job_.rules.target_period > 0) work += view_.shape.size() / job_.rules.target_period;
+    if (has_trait(job_.algorithm, Trait::needs_ends))
       work += static_cast<Int64>(40 * (job_.rules.iid ? 4 * job_.episode_length : 32));  // reading ahead
-    if (is_least_squares(job_.algorithm)) work += view_.layout.size;
-    const Int64 side_by_side = larger(wave.learners(), features.kind == FeatureKind::dense ? 256 : 4096);
+    if (needs_.sums_equations) work += view_.layout.size;
+    const Int64 side_by_side =
+        larger(Backend::has_watchdog ? wave.learners() : 0, features.kind == FeatureKind::dense ? 256 : 4096);
     return static_cast<int>(larger<Int64>(1, Int64{4'000'000'000} / side_by_side / (work + 40)));
   }
 
   void report_weights(Wave wave) {
     if (job_.rules.average) average_weights(backend_, view_, wave.learners(), reported_);
+    if (needs_.reports_average) average_with_second(backend_, view_, wave.learners(), reported_);
     if (!solver_) return;
-    const bool recursive = job_.algorithm == Algorithm::rlstd;
-    if (recursive) {
+    if (needs_.keeps_inverse) {
       backend_.zero(unfinished_, 1);
       refine_solutions(backend_, view_, wave.learners(), unfinished_);
       if (to_host(backend_, unfinished_, 1)[0] == 0) return;
     }
     copy_equations(backend_, view_, wave.learners(), equations_, reported_);
     solver_->solve(wave.learners(), equations_, reported_);
-    if (recursive) invert_matrices(backend_, view_, wave.learners());
+    if (needs_.keeps_inverse) invert_matrices(backend_, view_, wave.learners());
+  }
+
+  WaveTallies final_tallies(Wave wave) {
+    const auto tally = [&](Rows<double> rows, Rows<RunningVariance> tallies) {
+      if (tallies.stride > 0) tally_columns(backend_, view_, wave, rows, tallies);
+      return to_host(backend_, tallies.data, wave.settings * tallies.stride);
+    };
+    WaveTallies tallies;
+    tallies.points = to_host(backend_, point_tallies_, std::ssize(job_.points) * wave.settings);
+    tallies.weights = in_host_order(job_, tally(reported_, weight_tallies_));
+    tallies.values = tally(values_, value_tallies_);
+    for (const LearnerReading& last : to_host(backend_, readings_, wave.learners()))
+      tallies.scores.push_back({last.rmse, last.rmse_run(), last.episode_cost, last.episode_cost_run()});
+    return tallies;
   }
 
   void show_learners(Wave wave, int point, const WaveObserver& observer) {
@@ -231,7 +240,7 @@ class LearnPipeline final : public LearnEngine {
             return rows.empty() ? rows : std::vector(rows.begin() + k * step, rows.begin() + k * step + size);
           };
           snapshots.push_back({wave.setting_of(first + k), wave.agent_of(first + k),
-                               in_host_order(job_.features, row(weights, stride)), row(visits, view_.arrays.stride)});
+                               in_host_order(job_, row(weights, stride)), row(visits, view_.arrays.stride)});
         }
         observer.watch(point, snapshots);
       }
@@ -240,18 +249,23 @@ class LearnPipeline final : public LearnEngine {
 
   Backend& backend_;
   const LearnJob& job_;
+  RuleNeeds needs_;
   FastSteps fast_steps_;
   int capacity_;
   Memory<Backend> memory_;
   LearnView view_;
+  StartingPoint start_;
   ErrorMeasure measure_;
-  Rows<double> reported_;  // the weights, their average, or LSTD's solution
+  Rows<double> reported_;  // the weights, the second ones, an average, or LSTD's solution
+  Rows<double> values_;    // a network's, at the probes
   LearnerReading* readings_;
   Uint64* unfinished_;
   PointTally* point_tallies_;
   Rows<RunningVariance> weight_tallies_;
+  Rows<RunningVariance> value_tallies_;
   Rows<double> equations_;
   std::optional<typename Backend::SquareSolver> solver_;
+  RefitArrays refit_;
 };
 
 }  // namespace qflip

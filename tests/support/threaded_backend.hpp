@@ -16,6 +16,7 @@
 #include "kernels/cpu/weighted_gram.hpp"
 #include "kernels/flips/engines.hpp"
 #include "kernels/flips/merging_sorter.hpp"
+#include "kernels/learn/engines.hpp"
 #include "kernels/parallel/basis_products.hpp"
 #include "kernels/parallel/strided_team.hpp"
 
@@ -134,6 +135,8 @@ struct ThreadedBackend : ThreadLauncher, cpu::SquareProduct {
     device.flip_engines.push_back(flip_engine(*this, {"grid", suits}, make));
     device.fit_engines.push_back(resident_fit_engine</*EvaluatesPolicies=*/true>(*this));
   }
+
+  void list_learn_engines(Device& device) { device.learn_engines.push_back(learn_engine(*this, general_engine)); }
 };
 
 }  // namespace qflip::testing

@@ -13,7 +13,7 @@ void verify_learning(Device& device, const LearnJob& job);
 // `thorough` adds more learners, and weights that do not fit in a GPU's shared memory.
 std::vector<Check> learn_checks(bool thorough);
 
-// Takes milliseconds, and runs the kernels that this job will run.
+// Takes milliseconds, and runs the kernels that this job will run, with its options.
 void try_learn_engine(const LearnEngineType& type, const LearnJob& job);
 
 }  // namespace qflip

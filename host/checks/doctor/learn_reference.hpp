@@ -1,16 +1,19 @@
-// One learner, run the slow and obvious way: dense vectors, stored episodes, and the textbook's update rules.
+// One learner of a job, run by the textbook's version of its rule.
 #pragma once
 
 #include "kernels/learn/job.hpp"
 
 namespace qflip {
 
+// At the job's last point.
 struct ReferenceLearner {
-  std::vector<double> weights;  // as the engine lays them out
-  double rmse;
+  std::vector<double> weights;  // in the host's order
+  std::vector<double> values;   // at the probes
+  double rmspbe = NAN;
+  LearnerScore score{};
 };
 
-// At the job's last point.
+// Throws if the rule has no reference.
 ReferenceLearner reference_learner(const LearnJob& job, int setting, Int64 agent);
 
 }  // namespace qflip

@@ -35,8 +35,21 @@ Int64 largest_gpu_wave(const LearnJob& job, int ranks) {
 
 // All that try_learn_engine takes from a job.
 std::string self_check_kind(const LearnJob& job) {
-  return fmt::format("learning {} {} {}", static_cast<int>(job.algorithm), static_cast<int>(job.features.kind),
-                     job.rules.hidden);
+  const LearnerRules& rules = job.rules;
+  const Dynamics& dynamics = job.dynamics;
+  std::string options;
+  for (const bool used :
+       {job.features.copies > 0, std::ranges::all_of(job.features.values, [](double x) { return x == 1; }),
+        rules.boltzmann, rules.decays_by_episode, rules.counts_visits, rules.average, rules.iid, rules.counts_steps,
+        rules.max_episode_steps != INT64_MAX, rules.replay > 0, rules.target_period > 0,
+        rules.precision == Precision::mixed, dynamics.behaviour_row >= 0, dynamics.start_row >= 0,
+        dynamics.skips_actions, !job.first_weights.empty()})
+    options += used ? '1' : '0';
+  int schedules = 0;  // a bit for each combination of traces and decay
+  for (const LearnerSetting& setting : job.settings)
+    schedules |= 1 << ((setting.lambda > 0 ? 2 : 0) + (setting.alpha_decay > 0 ? 1 : 0));
+  return fmt::format("learning {} {} {} {} {} {}", rule_info(job.algorithm).name, static_cast<int>(job.features.kind),
+                     rules.hidden, dynamics.most_actions, options, schedules);
 }
 
 // Whether release 0.2 computed this job's learners differently, by another default or a less accurate method.

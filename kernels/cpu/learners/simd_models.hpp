@@ -1,14 +1,14 @@
-// Linear value functions as the plain learners use them. `row` is a row of features, and `w` the weights that it
+// Linear value functions as the interleaved engine uses them. `row` is a row of features, and `w` the weights that it
 // multiplies. Each gives value(row, w), add(row, amount, w), and actions(row, count, w) for a state's pairs.
 #pragma once
 
-#include "kernels/cpu/action_values.hpp"
+#include "kernels/cpu/learners/action_values.hpp"
 #include "kernels/cpu/loop_team.hpp"
 #include "kernels/learn/models.hpp"
 
 namespace qflip::cpu {
 
-struct PlainTable {
+struct SimdTable {
   static constexpr bool has_copies = false;
   static constexpr bool skips_values_to_explore = false;
 
@@ -20,7 +20,7 @@ struct PlainTable {
 // With copies, the weights of one feature's actions are adjacent. `Ones` says that each row is as many ones, as in tile
 // coding.
 template <bool Ones, bool Copies>
-struct PlainSparse {
+struct SimdSparse {
   static constexpr bool has_copies = Copies;
   static constexpr bool skips_values_to_explore = false;
 
@@ -81,7 +81,7 @@ template <int Count>
 }
 
 template <bool Copies>
-struct PlainDense {
+struct SimdDense {
   static constexpr bool has_copies = Copies;
   static constexpr bool skips_values_to_explore = true;
 

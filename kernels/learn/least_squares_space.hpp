@@ -4,9 +4,12 @@
 // against A and b, and where that fails w and A⁻¹ are found afresh.
 #pragma once
 
-#include "kernels/learn/learner.hpp"
+#include "kernels/learn/space_base.hpp"
 
 namespace qflip {
+
+template <Algorithm A>
+inline constexpr bool rule_sums_equations = rule_has<A, Trait::least_squares> && !rule_has<A, Trait::batch>;
 
 // The arrays that follow a learner's weights and trace. The last three are the recursive form's.
 struct LeastSquaresArrays {
@@ -16,9 +19,7 @@ struct LeastSquaresArrays {
   double* row;           // scratch, such as uᵀA⁻¹
   Rows<double> inverse;  // the rows of A⁻¹
 
-  static Int64 storage(Algorithm algorithm, int size) {
-    return Int64{size} * (algorithm == Algorithm::rlstd ? 2 * size + 3 : size + 1);
-  }
+  static Int64 storage(bool recursive, int size) { return Int64{size} * (recursive ? 2 * size + 3 : size + 1); }
 
   QFLIP_HOST_DEVICE LeastSquaresArrays(const LearnView& job, double* arrays)
       : right_side(arrays + job.layout.work),
@@ -83,57 +84,35 @@ QFLIP_KERNEL void invert_matrix(Team& team, int size, int padded_size, const Lea
 }
 
 // Its team always shares the work, even on sparse features.
-template <class Team, class Model>
-class LeastSquaresTd {
+template <Algorithm A, class Team, class Model>
+class LeastSquaresSpace : public SpaceBase<A, Team, double> {
  public:
-  static constexpr bool reports_returns = false;
-
-  QFLIP_KERNEL LeastSquaresTd(Learner<Team>& learner, const Model& model)
-      : learner_(learner),
+  QFLIP_KERNEL LeastSquaresSpace(Learner<Team>& learner, const Model& model)
+      : SpaceBase<A, Team, double>(learner),
         model_(model),
         size_(learner.job.shape.size()),
         trace_(learner.arrays + learner.job.layout.trace),
         arrays_(learner.job, learner.arrays) {}
 
-  [[nodiscard]] QFLIP_KERNEL int act(const RandomBlock& /*bits*/) const { return learner_.now.state; }
-
-  // Reports no error, since the sums cannot diverge.
-  template <class Random>
-  QFLIP_KERNEL double learn(int state, Transition transition, Random& /*random*/) {
+  QFLIP_KERNEL void extend_trace(Site site, double rho) {
     Team& team = learner_.team;
-    const LearnView& job = learner_.job;
     if constexpr (Model::sparse) {
       team.sync();
-      if (team.leads()) model_.for_each_feature(state, [&](int j, double x) { trace_[j] += x; });
+      if (team.leads()) model_.for_each_feature(site.row, [&](int j, double x) { trace_[j] += x; });
       team.sync();
     } else {
-      add(trace_, 1, model_.row_of(state));
+      add(trace_, 1, model_.row_of(site.row));
     }
-    const auto for_each_in_u = [&](auto visit) {
-      if (transition.next == job.world.states) return model_.for_each_feature(state, visit);
-      model_.for_each_difference(state, transition.next, job.rules.gamma, visit);
-    };
-    for_each_in_u([&](int j, double u) { add(arrays_.matrix[j], u, trace_); });
-    add(arrays_.right_side, transition.cost, trace_);
-    if (job.algorithm == Algorithm::rlstd) update_inverse(for_each_in_u, transition.cost);
-    scale_trace(job.rules.gamma * learner_.setting.lambda);
-    return 0;
+    if (rho != 1) scale_trace(rho);
   }
 
-  QFLIP_KERNEL void end_episode() { scale_trace(0); }
-  QFLIP_KERNEL void pause() {}
-
- private:
-  QFLIP_KERNEL void add(double* target, double factor, const double* source) const {
-    learner_.team.for_each(size_, [=](int i) { target[i] = multiply_add(factor, source[i], target[i]); });
+  // A += z·uᵀ and b += z·cost
+  QFLIP_KERNEL void add_equation(const Step<LeastSquaresSpace>& step) {
+    for_each_in_u(step, [&](int j, double u) { add(arrays_.matrix[j], u, trace_); });
+    add(arrays_.right_side, step.cost, trace_);
   }
 
-  QFLIP_KERNEL void scale_trace(double factor) const {
-    learner_.team.for_each(size_, [=, trace = trace_](int i) { trace[i] *= factor; });
-  }
-
-  template <class ForEachInU>
-  QFLIP_KERNEL void update_inverse(ForEachInU for_each_in_u, double cost) const {
+  QFLIP_KERNEL void update_inverse(const Step<LeastSquaresSpace>& step) const {
     Team& team = learner_.team;
     double* weights = learner_.arrays;
     double* gain = arrays_.column;
@@ -141,9 +120,9 @@ class LeastSquaresTd {
     const double* trace = trace_;
     const int columns = learner_.job.features.columns;
     team.for_each(size_, [=](int j) { left[j] = 0; });
-    double error = cost;
+    double error = step.cost;
     team.sync();
-    for_each_in_u([&](int i, double u) {
+    for_each_in_u(step, [&](int i, double u) {
       add(left, u, arrays_.inverse[i]);
       error -= u * weights[i];
     });
@@ -158,7 +137,26 @@ class LeastSquaresTd {
     team.for_each(columns, [=](int i) { weights[i] = multiply_add(error, gain[i], weights[i]); });
   }
 
-  Learner<Team>& learner_;
+  QFLIP_KERNEL void fade_trace() { scale_trace(learner_.job.rules.gamma * learner_.setting.lambda); }
+  QFLIP_KERNEL void end_episode() { scale_trace(0); }
+
+ private:
+  using SpaceBase<A, Team, double>::learner_;
+
+  template <class Visit>
+  QFLIP_KERNEL void for_each_in_u(const Step<LeastSquaresSpace>& step, Visit visit) const {
+    if (step.ends) return model_.for_each_feature(step.here.row, visit);
+    model_.for_each_difference(step.here.row, step.next.row, step.discount, visit);
+  }
+
+  QFLIP_KERNEL void add(double* target, double factor, const double* source) const {
+    learner_.team.for_each(size_, [=](int i) { target[i] = multiply_add(factor, source[i], target[i]); });
+  }
+
+  QFLIP_KERNEL void scale_trace(double factor) const {
+    learner_.team.for_each(size_, [=, trace = trace_](int i) { trace[i] *= factor; });
+  }
+
   Model model_;
   int size_;
   double* trace_;

@@ -34,17 +34,22 @@ class ActionValues {
     each([&](Quad& part, int first) { part += load<Quad>(values + first) * factor; });
   }
 
+  QFLIP_HOST_DEVICE void add(const ActionValues& other) {
+    each([&](Quad& part, int first) { part += other.parts_[first / quad_lanes]; });
+  }
+
+  QFLIP_HOST_DEVICE double mean_of(int count) {
+    Quad sums{};
+    each([&](Quad& part, int first) { sums += floors_of(count, first) < 0 ? part : Quad{}; });
+    return sum_lanes<double>(sums) / count;
+  }
+
   // Makes the values past `count` infinite, and returns the least in every lane.
   QFLIP_HOST_DEVICE Quad least_of(int count) {
-    static constexpr auto floors = [] {
-      std::array<double, std::size_t{2} * most> both{};
-      for (int i = 0; i < 2 * most; ++i) both[i] = i < most ? -INFINITY : INFINITY;
-      return both;
-    }();
     const auto lesser = [](Quad a, Quad b) { return a < b ? a : b; };
     Quad least;
     each([&](Quad& part, int first) {
-      const auto floor = load<Quad>(floors.data() + (most + first) - count);
+      const Quad floor = floors_of(count, first);
       part = part > floor ? part : floor;
       least = first == 0 ? part : lesser(least, part);
     });
@@ -65,6 +70,16 @@ class ActionValues {
   }
 
  private:
+  // For the actions from `first` on: −∞ for those below `count`, and ∞ for the rest.
+  static QFLIP_HOST_DEVICE Quad floors_of(int count, int first) {
+    static constexpr auto floors = [] {
+      std::array<double, std::size_t{2} * most> both{};
+      for (int i = 0; i < 2 * most; ++i) both[i] = i < most ? -INFINITY : INFINITY;
+      return both;
+    }();
+    return load<Quad>(floors.data() + (most + first) - count);
+  }
+
   // For each set of actions, its members four bits apiece, and at the top how many they are.
   static constexpr auto set_members = [] {
     std::array<Uint64, 1 << most> table{};

@@ -1,0 +1,14 @@
+// One-step rules with no further option. Their steps are short chains of dependent loads, so several learners take each
+// step in turns, and the processor overlaps them.
+#pragma once
+
+#include "kernels/learn/learner.hpp"
+
+namespace qflip::cpu {
+
+bool can_interleave(const LearnJob& job);
+
+// As advance_learners does, for such a job. Returns false, having done nothing, if the wave's learners keep traces.
+bool advance_interleaved(const LearnJob& job, const LearnView& view, Stretch stretch);
+
+}  // namespace qflip::cpu
