@@ -107,7 +107,13 @@ std::vector<double> round_numbers(Axis& axis, double low, double high, int most,
 }
 
 std::string tick_label(const Axis& axis, double value) {
-  return axis.scale == Scale::log ? fmt::format("{:.5g}", value) : fmt::format("{:.8g}", value);
+  const std::string plain = fmt::format("{:.{}g}", value, axis.scale == Scale::log ? 5 : 8);
+  const std::size_t mark = plain.find('e');
+  if (mark == std::string::npos) return plain;
+  std::string label = plain.starts_with("1e") ? "10" : plain.substr(0, mark) + "×10";
+  for (const char c : std::to_string(std::stoi(plain.substr(mark + 1))))
+    label += c == '-' ? "⁻" : std::array{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"}[c - '0'];
+  return label;
 }
 
 // An upright axis ends at ticks, and a level one at its values.
@@ -119,7 +125,8 @@ void settle_axis(Axis& axis, AxisContents contents, int most_ticks, bool upright
     values.insert(values.end(), curve.begin(), curve.end());
   }
   std::ranges::sort(values);
-  const bool whole = !upright && std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
+  const bool whole = (!upright || (axis.from && axis.to)) &&
+                     std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
   if (values.empty() ? axis.from.value_or(0) <= 0 : values.front() <= 0) axis.scale = Scale::linear;
   if (axis.scale == Scale::automatic)
     axis.scale =
@@ -146,6 +153,8 @@ void settle_axis(Axis& axis, AxisContents contents, int most_ticks, bool upright
   const std::vector<double> ticks = round_numbers(axis, low, high, most_ticks, whole);
   axis.from = axis.from.value_or(upright ? ticks.front() : low);
   axis.to = axis.to > axis.from ? *axis.to : (upright ? ticks.back() : high);
+  // Or rounding could cost gnuplot the ticks at the ends.
+  if (log) std::tie(axis.from, axis.to) = std::pair(*axis.from * (1 - 1e-9), *axis.to * (1 + 1e-9));
   if (!axis.ticks.empty()) axis.step = 0;
   for (const double tick : axis.ticks.empty() ? ticks : std::vector<double>{}) {
     if (tick >= at_share(axis, -1e-6) && tick <= at_share(axis, 1 + 1e-6))
@@ -193,7 +202,10 @@ void flag_departures(Panel& panel, const std::vector<std::vector<Point>>& points
 }
 
 // The legend says which curves lie wholly under a later one.
-void name_hidden_curves(Panel& panel, const std::vector<std::vector<Point>>& points) {
+void name_hidden_curves(Panel& panel, const TableSource& tables) {
+  std::vector<std::vector<Point>> points;
+  for (const Series& series : panel.series)
+    points.push_back(is_curve(series) && !series.label.empty() ? points_of(series, tables) : std::vector<Point>{});
   const auto gap = [](const Axis& axis, double one, double other) {
     return std::abs((straight(axis, one) - straight(axis, other)) /
                     (straight(axis, *axis.to) - straight(axis, *axis.from)));
@@ -203,12 +215,12 @@ void name_hidden_curves(Panel& panel, const std::vector<std::vector<Point>>& poi
   };
   for (std::size_t k = 0; k < points.size(); ++k) {
     Series& series = panel.series[k];
-    for (std::size_t over = points.size() - 1; over > k && !points[k].empty() && !series.label.empty(); --over) {
+    for (std::size_t over = points.size() - 1; over > k && !points[k].empty(); --over) {
       const Series& cover = panel.series[over];
-      if (cover.label.empty() || cover.mark != series.mark || cover.dash != Dash::solid ||
+      if (cover.mark != series.mark || (cover.dash != Dash::solid && cover.dash != series.dash) ||
           cover.marker != series.marker || !std::ranges::equal(points[k], points[over], meet))
         continue;
-      series.label += fmt::format(" (under {})", cover.label);
+      series.label += cover.label.size() > 20 ? " (under another)" : fmt::format(" (under {})", cover.label);
       break;
     }
   }
@@ -238,11 +250,9 @@ void place_references(Panel& panel) {
     const double y = series.y.constant;
     const bool level = series.mark == Mark::horizontal;
     if (level && !series.label.empty() && (y < *panel.y.from || y > *panel.y.to)) series.label += " (off the axis)";
-    series.data =
-        level ? data_of({{*panel.x.from, y}, {*panel.x.to, y}}) : data_of({{x, *panel.y.from}, {x, *panel.y.to}});
+    series.take(
+        {{level ? *panel.x.from : x, level ? y : *panel.y.from}, {level ? *panel.x.to : x, level ? y : *panel.y.to}});
     series.mark = Mark::line;
-    series.x = "x";
-    series.y = "y";
   }
 }
 
@@ -279,7 +289,6 @@ void settle_panel(Panel& panel, const TableSource& tables, bool& thinned) {
   if (panel.is_shaded()) {
     settle_axis(panel.shade, std::move(shades), 6, true);
   } else {
-    name_hidden_curves(panel, points);
     flag_departures(panel, points);
     clear_ends(panel.x, marked_x);
     clear_ends(panel.y, drawn_y);
@@ -288,7 +297,8 @@ void settle_panel(Panel& panel, const TableSource& tables, bool& thinned) {
   place_references(panel);
 
   tidy_text(panel.title, panel.width / 7);
-  for (Series& series : panel.series) tidy_text(series.label, 56);
+  for (Series& series : panel.series) tidy_text(series.label, 70);
+  name_hidden_curves(panel, tables);
   for (Axis* axis : {&panel.x, &panel.y, &panel.shade}) {
     tidy_text(axis->label, 80);
     for (auto& [place, label] : axis->ticks) tidy_text(label, 36);
@@ -309,13 +319,21 @@ Plot lay_out(Plot plot, const TableSource& tables) {
       if (!series.label.empty()) legend = std::max(legend, text_width(series.label) + 45);
       entries += series.label.empty() ? 0 : 1;
     }
-    panel.height = std::max(panel.height, entries * (line_height + 1));
+    panel.height = std::max(panel.height, entries * (line_height + 3));
     for (const auto& [place, label] : panel.y.ticks)
       before = std::max(before, panel.shows_axes ? text_width(label) + 52 : 0);
     after = std::max(after, panel.width + (panel.is_shaded() ? colour_bar_width : 0) + legend + 30);
   }
   if (thinned) plot.caption.push_back(fmt::format("A long series shows {} of its points, evenly chosen.", most_points));
   const int count = static_cast<int>(plot.panels.size());
+  // A panel whose axis has no label shares that of the one below.
+  for (int k = 1; k < count && plot.columns == 1; ++k) {
+    Axis& upper = plot.panels[k - 1].x;
+    Axis& lower = plot.panels[k].x;
+    if (!upper.label.empty()) continue;
+    upper.from = lower.from = std::min(upper.from, lower.from);
+    upper.to = lower.to = std::max(upper.to, lower.to);
+  }
   plot.columns = std::min(plot.columns, count);
   tidy_text(plot.title, 100);
   plot.width = std::max(plot.columns * (before + after), text_width(plot.title) * 5 / 4 + 40);
@@ -325,7 +343,7 @@ Plot lay_out(Plot plot, const TableSource& tables) {
     for (int k = first; k < std::min(count, first + plot.columns); ++k) {
       Panel& panel = plot.panels[k];
       panel.left = (k - first) * (before + after) + before;
-      panel.bottom = base + (panel.x.label.empty() || !panel.shows_axes ? 28 : 54);
+      panel.bottom = base + (panel.x.label.empty() || !panel.shows_axes ? 34 : 62);
       plot.height = std::max(plot.height, panel.bottom + panel.height + (panel.title.empty() ? 8 : 30));
     }
   }

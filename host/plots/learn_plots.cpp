@@ -46,16 +46,18 @@ class LearnPlotter {
     const bool is_ranked = run.has_numbers("setting", "ranking");
     const std::string table = is_ranked ? "ranking" : "results";
     const std::vector ids = run.texts("setting", table), methods = run.texts(is_ranked ? "method" : "algo", table),
-                      labels = run.texts("label", table), features = run.texts("features", table),
-                      alphas = run.texts("alpha", table), lambdas = run.texts("lambda", table);
-    const std::vector diverged = run.numbers("diverged", table),
+                      labels = run.texts("label", table), features = run.texts("features", table);
+    const std::vector alphas = run.numbers("alpha", table), lambdas = run.numbers("lambda", table),
+                      diverged = run.numbers("diverged", table),
                       scores = run.numbers(is_ranked ? "score" : "rmse_mean", table),
                       errors = run.numbers(is_ranked ? "score_se" : "rmse_se", table);
     for (std::size_t row = 0; row < ids.size(); ++row) {
       if (!last_rows.contains(ids[row]) || (!is_ranked && last_rows[ids[row]] != row)) continue;
-      const std::string label = methods[row] + (alphas[row].empty() ? "" : ", α = " + alphas[row]) +
-                                (lambdas[row].empty() ? "" : ", λ = " + lambdas[row]);
-      ranked_.push_back({to_number(ids[row]).value_or(0), methods[row], labels[row].empty() ? label : labels[row],
+      std::string label = methods[row];
+      if (alphas[row] > 0) label += fmt::format(", α = {:.4g}", alphas[row]);
+      if (lambdas[row] >= 0) label += fmt::format(", λ = {}", lambdas[row]);
+      ranked_.push_back({to_number(ids[row]).value_or(0), methods[row],
+                         labels[row].empty() || ids.size() == 1 ? label : labels[row],
                          is_ranked ? features[row] : run.setting("features"), diverged[row], scores[row], errors[row],
                          last_rows[ids[row]]});
     }
@@ -96,7 +98,7 @@ class LearnPlotter {
     if (leaders_.size() < ranked_.size()) add_sensitivity(plots);
     if (run_.has_numbers("true_value", "values")) plots.push_back(values(leaders, leading));
     if (run_.has_numbers("weight_mean", "weight_curves")) plots.push_back(weight_curves(leaders, leading));
-    add_features(plots);
+    if (const Plot plot = feature_plot(run_, feature_sets_); !plot.panels.empty()) plots.push_back(plot);
     if (run_.tables.table("track") == nullptr) return plots;
     const bool learned = !run_.given("hidden") && ranked_[0].diverged == 0;
     plots.push_back(track_plot(
@@ -124,7 +126,8 @@ class LearnPlotter {
         "{}: {} on {}, {}", subject,
         rules.size() > 3 ? fmt::format("{} rules", rules.size()) : fmt::format("{}", fmt::join(rules, ", ")),
         run_.environment(),
-        feature_sets_.size() > 1 ? fmt::format("{} feature sets", feature_sets_.size()) : short_name(feature_sets_[0]));
+        feature_sets_.size() > 1 ? fmt::format("{} feature sets", feature_sets_.size())
+                                 : "features " + short_name(feature_sets_[0]));
   }
 
   [[nodiscard]] Plot headed(const std::string& name, const std::string& subject, const char* intervals,
@@ -144,7 +147,8 @@ class LearnPlotter {
   // By default, a run takes 1,000 episodes, or 10,000 steps where there are none.
   [[nodiscard]] Axis clock() const {
     const bool steps = run_.given("steps") || (!run_.given("episodes") && run_.numbers("at").back() > 1000);
-    return {steps ? "Steps" : "Episodes", run_.given("log-points") ? Scale::log : Scale::linear, 0};
+    return {steps ? "Steps" : "Episodes", run_.given("log-points") ? Scale::log : Scale::linear, 0,
+            run_.numbers("at").back()};
   }
 
   static Series curve(const RankedSetting& setting, const std::string& stem, int colour) {
@@ -271,7 +275,8 @@ class LearnPlotter {
     if (measure_.starts_with("greedy"))
       return payoff_axis(payoff() + " of the final greedy policy, where finite", scores);
     // A setting that ends above the first error has blown up.
-    const double start = run_.has_numbers("rmse_start") ? 1.05 * peak("rmse") : 4 * peak("rmse");
+    const double first = run_.numbers("rmse_start")[ranked_[0].last_row];
+    const double start = std::isfinite(first) ? 1.05 * first : 4 * peak("rmse");
     return {.label = is_mean ? "Mean RMSE over the run" : "Final RMSE",
             .scale = Scale::automatic,
             .from = 0,
@@ -394,6 +399,9 @@ class LearnPlotter {
     Panel top{.x = x, .y = {controls() ? "Q" : "Value"}, .series = {series(ranked_[0], "true", "true_value", black)}};
     top.x.label.clear();
     top.series[0].mark = Mark::line;
+    double size = peak("rmse");
+    for (const Point& point : points_of(top.series[0], run_.tables)) size = std::fmax(size, std::abs(point.y));
+    if (size > 0) std::tie(top.y.floor, top.y.ceiling) = std::pair(-5 * size, 5 * size);
     Plot plot = headed("values", "Learned values", nullptr, choice);
     if (by_state && lowercase(ranked_[0].features) != "tabular" && run_.has_numbers("best_fit", "values")) {
       const std::string whose = feature_sets_.size() > 1 ? ", " + short_name(ranked_[0].features) : "";
@@ -452,21 +460,6 @@ class LearnPlotter {
     }
     if (most > most_colours) plot.caption.push_back(fmt::format("Shown: {} of up to {} weights.", most_colours, most));
     return plot;
-  }
-
-  // Φ as a picture, for each feature set that is no table.
-  void add_features(std::vector<Plot>& plots) const {
-    Plot plot{.name = "features", .title = "Features on " + run_.environment(), .columns = 2};
-    for (std::size_t k = 0; k < feature_sets_.size(); ++k) {
-      const Array* phi = run_.tables.array(feature_sets_.size() > 1 ? fmt::format("features-{}", k) : "features");
-      if (phi == nullptr || lowercase(feature_sets_[k]) == "tabular") continue;
-      if (plot.panels.size() == 4) {
-        plot.caption.push_back(fmt::format("Shown: 4 of the {} feature sets.", feature_sets_.size()));
-        break;
-      }
-      plot.panels.push_back(feature_panel(*phi, short_name(feature_sets_[k])));
-    }
-    if (!plot.panels.empty()) plots.push_back(plot);
   }
 
   const RunView& run_;

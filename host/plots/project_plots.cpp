@@ -36,7 +36,9 @@ std::vector<Parameter> varying_parameters(const RunView& run) {
         {"tilings", "Tilings"},
         {"width", "Width"}}) {
     Parameter parameter{column, label, run.texts(column), distinct(run.texts(column))};
-    std::ranges::stable_sort(parameter.values, {}, [](const std::string& text) { return to_number(text).value_or(0); });
+    std::ranges::stable_sort(parameter.values, {}, [](const std::string& text) {
+      return to_number(text.substr(0, text.find('/'))).value_or(0);
+    });
     // In the other families, d follows from the rest.
     const bool is_free = parameter.column != "d" || features.find("d=") != std::string::npos;
     if (is_free && parameter.values.size() > 1) parameters.push_back(parameter);
@@ -88,7 +90,7 @@ Panel share_bars(const RunView& run, const std::vector<ShownShare>& shares) {
     const double share = run.numbers(column)[0];
     const double reach = std::fmax(0, 1.96 * run.numbers(se)[0]);
     panel.notes.push_back({place + (share + reach > 0.9 ? 0.17 : 0),
-                           share + reach > 0.9 ? share - 0.05 : share + reach + 0.05, fmt::format("{:.2g}", share)});
+                           share + reach > 0.9 ? share - 0.05 : share + reach + 0.05, fmt::format("{:.2f}", share)});
     names.push_back(label);
   }
   panel.x = named_axis("", names);

@@ -46,7 +46,8 @@ std::vector<Plot> sweep_plots(const RunView& run);
 std::vector<Plot> learn_plots(const RunView& run);
 std::vector<Plot> project_plots(const RunView& run);
 
-Panel feature_panel(const Array& phi, const std::string& name);
+// A panel for each of the first few feature sets, other than tables.
+Plot feature_plot(const RunView& run, const std::vector<std::string>& sets);
 
 // From track.csv and route.csv.
 Plot track_plot(const RunView& run, const std::string& title, const std::string& caption);

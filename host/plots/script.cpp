@@ -69,14 +69,16 @@ set datafile commentschars ""
 set datafile missing NaN
 set clip two
 set errorbars 0.6
+set pointintervalbox 0.01
 set format "%.8g"
 within(value, low, high) = value >= low && value <= high
 {data}
 do for [format in "png svg pdf"] {{
 size = format eq "svg" ? 12.5 : 9
+dot = format eq "svg" ? 0.7 : 1
 if (format eq "png") {{ set terminal pngcairo noenhanced size 2 * {width}, 2 * {height} font "DejaVu Sans,9" fontscale 2.08 linewidth 2 pointscale 2 dashlength 1.5 }}
 if (format eq "svg") {{ set terminal svg noenhanced size {width}, {height} dynamic font "DejaVu Sans,12.5" background "white" }}
-if (format eq "pdf") {{ set terminal pdfcairo noenhanced size {width} / 100.0, {height} / 100.0 font "DejaVu Sans,9" fontscale 0.75 linewidth 0.72 pointscale 0.72 }}
+if (format eq "pdf") {{ set terminal pdfcairo noenhanced size {width} / 100.0, {height} / 100.0 font "DejaVu Sans,9" fontscale 0.75 linewidth 1.4 pointscale 0.8 }}
 set output "{name}." . format
 set multiplot
 {commands}unset multiplot
@@ -122,7 +124,7 @@ unset output
     const double top = panel.bottom + panel.height;
     add("\nset margins screen {:.4f}, screen {:.4f}, screen {:.4f}, screen {:.4f}", panel.left / width, right / width,
         panel.bottom / height, top / height);
-    add("set key at {} left top Left reverse samplen 2.5 spacing 1.15 maxcolumns 1",
+    add("set key at {} left top Left reverse samplen 2.5 spacing 1.1 maxcolumns 1",
         on_screen(right + 4 + (panel.is_shaded() ? colour_bar_width : 0), top));
     add("set border {} linewidth 0.8", panel.shows_axes ? 3 : 0);
     add_axis("x", panel.x, panel.shows_axes);
@@ -183,13 +185,13 @@ unset output
     if (std::ranges::any_of(points, [](const Point& point) { return point.error > 0; })) {
       parts.push_back(series.mark == Mark::line
                           ? with({series.y - *series.error, series.y + *series.error},
-                                 "filledcurves fillstyle transparent solid 0.2 noborder " + colour + " notitle")
+                                 "filledcurves fillstyle transparent solid 0.15 noborder " + colour + " notitle")
                           : with({series.y, *series.error}, "yerrorbars pointtype -1 " + colour + " notitle"));
     }
     const std::string line =
         fmt::format("{} linewidth {} dashtype {}", colour, series.colour < most_colours ? 1.6 : 1.1,
-                    std::array{"solid", "(6, 4)", "(2, 3)"}[static_cast<int>(series.dash)]);
-    const std::string marker = fmt::format("pointtype {} pointsize {}", shape_of(series).pointtype,
+                    std::array{"solid", "(10, 7)", "(2, 6)"}[static_cast<int>(series.dash)]);
+    const std::string marker = fmt::format("pointtype {} pointsize {} * dot", shape_of(series).pointtype,
                                            series.marker != Marker::of_colour ? 1 : (points.size() > 60 ? 0.35 : 0.65));
     std::vector<Quantity> box = {series.y, series.dx, series.dy};
     if (series.shade) box.push_back(*series.shade);

@@ -66,11 +66,11 @@ def _draw_series(axes: Axes, series: Description, points: pd.DataFrame, shades: 
         fill = shades.to_rgba(points["shade"].to_numpy()) if shades and series["shade"] else colour
         return axes.add_collection(PolyCollection(list(corners), color=fill, linewidth=0.5))
     if series["error"] and mark == "line":
-        axes.fill_between(x, y - points["error"], y + points["error"], color=colour, alpha=0.2, linewidth=0)
+        axes.fill_between(x, y - points["error"], y + points["error"], color=colour, alpha=0.15, linewidth=0)
     elif series["error"] and (points["error"] > 0).any():
         axes.errorbar(x, y, points["error"], fmt="none", color=colour, linewidth=0.8, capsize=2)
     if mark == "arrows":
-        axes.quiver(x, y, dx, dy, color=colour, angles="xy", scale_units="xy", scale=1, width=0.004)
+        axes.quiver(x, y, dx, dy, color=colour, angles="xy", scale_units="xy", scale=1, width=0.004, headwidth=4)
     if mark in ("segments", "arrows"):
         x, y = (np.column_stack([start, start + step, start * np.nan]).ravel() for start, step in ((x, dx), (y, dy)))
     return axes.plot(
