@@ -272,7 +272,7 @@ TEST_F(Program, PlotsOfManySettingsSayWhatTheyLeaveOut) {
       << read("stderr");
   EXPECT_EQ(std::ranges::count(read("o/plotted.csv"), '\n'), 1 + 8 * 3);
   EXPECT_THAT(read("o/rmse.svg"), HasSubstr("the best 8 of 1500"));
-  EXPECT_THAT(read("o/sensitivity.svg"), HasSubstr("10 of the 12 curves"));
+  EXPECT_THAT(read("o/sensitivity.svg"), HasSubstr("Not shown: 2 curves"));
 }
 
 // On a 3 × 3 grid that ends at once, V = x + 2y is linear in the coordinates, and not in the shuffled numbers.

@@ -138,5 +138,29 @@ TEST(Plot, ProjectClaimsIntervalsOnlyIfItHasThemAndCountsDAsItsTableDoes) {
       HasSubstr("95%"));
 }
 
+TEST(Plot, LearnComparesMethodsAndSaysWhoseLearnersDiverged) {
+  const auto plots = plots_from("learn", {{"env", "walk5"},
+                                          {"algo", "td,mc,lstd"},
+                                          {"features", "hat:d=3"},
+                                          {"alpha", "0.05,0.1,40"},
+                                          {"agents", 3},
+                                          {"episodes", 60}});
+  for (const auto& [name, plot] : plots) {
+    EXPECT_THAT(plot_names("learn", {}), Contains(name));
+    EXPECT_THAT(plot.dump(), AllOf(HasSubstr("walk5"), HasSubstr("hat:d=3"))) << name;
+  }
+  EXPECT_THAT(plots.at("methods").dump(),
+              AllOf(HasSubstr("\"td, α = 0."), HasSubstr("\"mc, α = 0."), HasSubstr("\"lstd")));
+  std::map<std::string, std::string> colours;
+  std::vector<std::string> crossed;
+  for (const Json& series : plots.at("sensitivity")["panels"][0]["series"]) {
+    colours[series["label"]] = series["colour"];
+    if (series["marker"] != "cross" || series["data"].empty()) continue;
+    EXPECT_EQ(series["data"]["x"], Json::array({40}));
+    crossed.push_back(series["colour"]);
+  }
+  EXPECT_THAT(crossed, ElementsAre(colours.at("td"), colours.at("mc")));
+}
+
 }  // namespace
 }  // namespace qflip::testing

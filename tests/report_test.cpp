@@ -91,7 +91,7 @@ TEST_F(Program, ReportLeavesAnEditedScriptAloneAndDoesNotRunIt) {
 }
 
 TEST_F(Program, AFilesNameStaysTextInAPlot) {
-  const std::string name = R"(`touch ran`"; @x_1^{2} \101 $a$ 5%s #.csv)";
+  const std::string name = R"(`touch ran`"; @x_1^{2} \101 $a$ 5%s #}.csv)";
   folder.write(name, "state,action,next_state,probability,cost\n0,0,1,1,1\n1,0,2,1,2\n");
   ASSERT_EQ(run(fmt::format("learn --env '{}' --gamma 0.5 --agents 2 --episodes 4 --out o", name)), 0)
       << read("stderr");

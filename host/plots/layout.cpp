@@ -89,7 +89,7 @@ std::vector<double> round_numbers(Axis& axis, double low, double high, int most,
     const double first = std::floor(low / axis.step + 1e-9);
     while (std::ssize(ticks) <= std::min(std::ceil(high / axis.step - 1e-9) - first, most + 2.0))
       ticks.push_back((first + static_cast<double>(ticks.size())) * axis.step + 0.0);
-    return ticks;
+    return ticks.empty() ? std::vector{low, high} : ticks;
   }
   const double decades = std::log10(high) - std::log10(low);
   const std::vector<double> leads = 6 * decades <= most
@@ -107,7 +107,7 @@ std::vector<double> round_numbers(Axis& axis, double low, double high, int most,
 }
 
 std::string tick_label(const Axis& axis, double value) {
-  const std::string plain = fmt::format("{:.{}g}", value, axis.scale == Scale::log ? 5 : 8);
+  std::string plain = fmt::format("{:.{}g}", value, axis.scale == Scale::log ? 5 : 8);
   const std::size_t mark = plain.find('e');
   if (mark == std::string::npos) return plain;
   std::string label = plain.starts_with("1e") ? "10" : plain.substr(0, mark) + "×10";
@@ -127,7 +127,7 @@ void settle_axis(Axis& axis, AxisContents contents, int most_ticks, bool upright
   std::ranges::sort(values);
   const bool whole = (!upright || (axis.from && axis.to)) &&
                      std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
-  if (values.empty() ? axis.from.value_or(0) <= 0 : values.front() <= 0) axis.scale = Scale::linear;
+  if (values.empty() ? axis.from.value_or(0) <= 0 : values.front() < 1e-250) axis.scale = Scale::linear;
   if (axis.scale == Scale::automatic)
     axis.scale =
         !values.empty() && suits_logarithm(contents.curves, values, upright ? 8 : 3) ? Scale::log : Scale::linear;
@@ -145,8 +145,8 @@ void settle_axis(Axis& axis, AxisContents contents, int most_ticks, bool upright
   double low = axis.from.value_or(std::ranges::min(values));
   double high = axis.to.value_or(std::ranges::max(values));
   if (axis.from && axis.to && (!axis.ticks.empty() || low > high)) return;
-  if (high - low <= 1e-7 * std::abs(high)) {
-    const double room = low != 0 ? std::abs(low) / 4 : 1;
+  if (high - low <= 1e-7 * std::abs(high) + 1e-260) {
+    const double room = std::abs(low) >= 1e-250 ? std::abs(low) / 4 : 1;
     high = low + room;
     low = axis.from.value_or(low - room);
   }

@@ -42,7 +42,7 @@ class LearnPlotter {
   explicit LearnPlotter(const RunView& run) : run_(run) {
     std::map<std::string, std::size_t> last_rows;
     for (std::size_t row = 0; const std::string& id : run.texts("setting")) last_rows[id] = row++;
-    // Runs before 0.3 have one method and no ranking.csv. They are ranked by their final error.
+    // Runs of 0.1 and 0.2 have one method and no ranking.csv. They are ranked by their final error.
     const bool is_ranked = run.has_numbers("setting", "ranking");
     const std::string table = is_ranked ? "ranking" : "results";
     const std::vector ids = run.texts("setting", table), methods = run.texts(is_ranked ? "method" : "algo", table),
@@ -95,7 +95,7 @@ class LearnPlotter {
       leading += fmt::format(" Shown: the best {} of {} methods.", leaders.size(), leaders_.size());
     if (leaders.size() > 1)
       plots.push_back(controls() ? returns("methods", leaders, leading) : errors("methods", "rmse", leaders, leading));
-    if (leaders_.size() < ranked_.size()) add_sensitivity(plots);
+    if (leaders_.size() < ranked_.size() && !listed_parameters().empty()) plots.push_back(sensitivity());
     if (run_.has_numbers("true_value", "values")) plots.push_back(values(leaders, leading));
     if (run_.has_numbers("weight_mean", "weight_curves")) plots.push_back(weight_curves(leaders, leading));
     if (const Plot plot = feature_plot(run_, feature_sets_); !plot.panels.empty()) plots.push_back(plot);
@@ -161,9 +161,11 @@ class LearnPlotter {
             .colour = colour};
   }
 
-  // The highest point of the best setting's curve, or its start. NaN if it has none.
+  [[nodiscard]] double first_error() const { return run_.numbers("rmse_start")[ranked_[0].last_row]; }
+
+  // The highest point of the best setting's curve, or the first error. NaN if it has none.
   [[nodiscard]] double peak(const std::string& stem) const {
-    double highest = stem == "rmse" ? run_.numbers("rmse_start")[ranked_[0].last_row] : NAN;
+    double highest = first_error();
     for (const Point& point : points_of(curve(ranked_[0], stem, 0), run_.tables)) highest = std::fmax(highest, point.y);
     return highest;
   }
@@ -201,7 +203,7 @@ class LearnPlotter {
         {"distance", {"Convergence", "Distance to the fixed point, Σ-norm"}},
         {"rmspbe", {"Projected Bellman error", "RMSPBE"}}};
     Plot plot = headed(name, names.at(stem).first, "Bands", choice);
-    const double ceiling = peak(stem) > 0 ? 10 * peak(stem) : INFINITY;
+    const double ceiling = first_error() > 0 ? 10 * peak(stem) : INFINITY;
     plot.panels = {{.x = clock(),
                     .y = {.label = names.at(stem).second, .scale = Scale::automatic, .from = 0, .ceiling = ceiling}}};
     for (int k = 0; k < std::ssize(settings); ++k) {
@@ -275,93 +277,103 @@ class LearnPlotter {
     if (measure_.starts_with("greedy"))
       return payoff_axis(payoff() + " of the final greedy policy, where finite", scores);
     // A setting that ends above the first error has blown up.
-    const double first = run_.numbers("rmse_start")[ranked_[0].last_row];
-    const double start = std::isfinite(first) ? 1.05 * first : 4 * peak("rmse");
+    const double start =
+        first_error() > 0 ? 1.05 * first_error() : std::fmax(4 * peak("rmse"), 2 * scores[scores.size() / 2]);
     return {.label = is_mean ? "Mean RMSE over the run" : "Final RMSE",
             .scale = Scale::automatic,
             .from = 0,
             .ceiling = start > 0 ? std::fmax(start, 2 * scores[0]) : INFINITY};
   }
 
-  // The deciding score against one parameter, with a curve for each choice of the rest. Where the curves are too many
-  // for one panel, each method has its own.
-  void add_sensitivity(std::vector<Plot>& plots) const {
-    std::vector<std::pair<LearnParameter, std::vector<double>>> varying;
+  // The parameters that were given as lists, with their cells. With `of`, only those that its rule has.
+  [[nodiscard]] std::vector<std::pair<LearnParameter, std::vector<double>>> listed_parameters(
+      const RankedSetting* of = nullptr) const {
+    std::vector<std::pair<LearnParameter, std::vector<double>>> listed;
     for (const LearnParameter& parameter : learn_parameters) {
+      if (run_.setting(parameter.option).find_first_of(",:") == std::string::npos) continue;
       std::vector<double> cells = run_.numbers(parameter.column);
-      std::set<double> seen;
-      std::ranges::copy_if(cells, std::inserter(seen, seen.end()), [](double cell) { return std::isfinite(cell); });
-      if (run_.given(parameter.option) && seen.size() > 1 &&
-          run_.setting(parameter.option).find_first_of(",:") != std::string::npos)
-        varying.emplace_back(parameter, std::move(cells));
+      if (of != nullptr ? std::isfinite(cells[of->last_row]) : run_.has_numbers(parameter.column))
+        listed.emplace_back(parameter, std::move(cells));
     }
-    if (varying.empty()) return;
-    std::map<std::string, std::map<std::vector<double>, RankedSettings>>
-        curves;  // by method, then the other parameters
-    std::size_t count = 0;
-    for (const RankedSetting& setting : ranked_) {
-      std::vector<double> others;
-      for (std::size_t k = 1; k < varying.size(); ++k)
-        others.push_back(std::fmax(varying[k].second[setting.last_row], -1));
-      RankedSettings& members = curves[setting.method][others];
-      count += members.empty() ? 1 : 0;
-      members.push_back(setting);
-    }
+    return listed;
+  }
 
-    const bool is_split = count > most_colours && leaders_.size() > 1 && count > leaders_.size();
-    const RankedSettings methods = in_run_order(leaders_, is_split ? 8 : most_colours);
-    const bool crowded = ranked_.size() > 100 * count;
-    Plot plot = headed("sensitivity", "Sensitivity", crowded ? "Bands" : "Bars", "");
-    const std::vector<double> stuck = run_.numbers("greedy_never_finish");
-    std::size_t shown = 0;
-    int colour = 0;
-    for (const RankedSetting& leader : methods) {
-      if (is_split || plot.panels.empty()) {
-        plot.panels.push_back({.title = is_split ? leader.method : "",
-                               .x = {varying[0].first.label, Scale::automatic},
-                               .y = score_axis(),
-                               .width = is_split ? 380 : 540,
-                               .height = is_split ? 270 : 360});
-        colour = 0;
-      }
-      // The best setting's curve takes the place of its nearest neighbour.
-      const std::vector all(curves[leader.method].begin(), curves[leader.method].end());
-      std::vector<std::ptrdiff_t> chosen(all.size());
-      std::iota(chosen.begin(), chosen.end(), 0);
-      chosen = few_of(chosen, most_colours);
-      const auto best =
-          std::ranges::find(all, leader.id, [](const auto& one) { return one.second[0].id; }) - all.begin();
-      *std::ranges::min_element(chosen, {}, [&](std::ptrdiff_t k) { return std::abs(k - best); }) = best;
-      for (const std::ptrdiff_t index : chosen) {
-        const auto& [others, members] = all[index];
-        std::vector<std::string> parts;
-        if (!is_split && (leaders_.size() > 1 || others.empty())) parts.push_back(leader.method);
-        for (std::size_t k = 0; k < others.size(); ++k) {
-          if (others[k] >= 0) parts.push_back(fmt::format("{} = {}", varying[k + 1].first.symbol, others[k]));
-        }
-        const Series model{.mark = crowded ? Mark::line : Mark::joined,
-                           .label = fmt::format("{}", fmt::join(parts, ", ")),
-                           .error = 0,
-                           .colour = colour++};
-        add_score_curve(plot.panels.back(), model, members, varying[0].second, stuck);
-        ++shown;
-      }
+  // A curve for each choice of the parameters after the first, and of the method.
+  [[nodiscard]] Panel score_panel(const RankedSettings& methods, std::size_t& left_out) const {
+    auto listed = listed_parameters(methods.size() == 1 ? &methods[0] : nullptr);
+    if (listed.empty()) listed = listed_parameters();
+    Panel panel{.x = {listed[0].first.label, Scale::automatic}, .y = score_axis()};
+    std::map<std::vector<double>, RankedSettings> by_choice;
+    for (const RankedSetting& setting : ranked_) {
+      const auto leader = std::ranges::find(methods, setting.method, &RankedSetting::method);
+      if (leader == methods.end()) continue;
+      std::vector<double> choice = {leader->id};
+      for (std::size_t k = 1; k < listed.size(); ++k)
+        choice.push_back(std::fmax(listed[k].second[setting.last_row], -1));
+      by_choice[choice].push_back(setting);
     }
-    for (Panel& panel : plot.panels) {
-      for (const auto& [marker, label] :
-           {std::pair(Marker::cross, "some diverged"), {Marker::ring, "some may never finish"}}) {
-        if (std::ranges::count(panel.series, marker, &Series::marker) > 0)
-          panel.series.push_back({.mark = Mark::points, .label = label, .colour = grey, .marker = marker});
+    // The best setting's curve takes the place of its nearest neighbour.
+    const std::vector all(by_choice.begin(), by_choice.end());
+    std::vector<std::ptrdiff_t> chosen(all.size());
+    std::iota(chosen.begin(), chosen.end(), 0);
+    chosen = few_of(chosen, most_colours);
+    left_out += all.size() - chosen.size();
+    const auto best =
+        std::ranges::find(all, methods[0].id, [](const auto& one) { return one.second[0].id; }) - all.begin();
+    *std::ranges::min_element(chosen, {}, [&](std::ptrdiff_t k) { return std::abs(k - best); }) = best;
+    for (int colour = 0; const std::ptrdiff_t index : chosen) {
+      const auto& [choice, members] = all[index];
+      std::vector<std::string> parts;
+      if (methods.size() > 1 || listed.size() == 1) parts.push_back(members[0].method);
+      for (std::size_t k = 1; k < choice.size(); ++k) {
+        if (choice[k] >= 0) parts.push_back(fmt::format("{} = {}", listed[k].first.symbol, choice[k]));
       }
+      const Mark mark = members.size() > 100 ? Mark::line : Mark::joined;
+      add_score_curve(
+          panel, {.mark = mark, .label = fmt::format("{}", fmt::join(parts, ", ")), .error = 0, .colour = colour++},
+          members, listed[0].second);
     }
-    if (shown < count) plot.caption.push_back(fmt::format("Shown: {} of the {} curves, with the best.", shown, count));
-    plot.columns = 2;
-    plots.push_back(plot);
+    const auto is_near_start = [half = first_error() / 2](const RankedSetting& one) { return one.score > half; };
+    if (measure_.starts_with("rmse") && std::ranges::any_of(ranked_, is_near_start))
+      panel.series.push_back({.mark = Mark::horizontal,
+                              .label = "before learning",
+                              .y = first_error(),
+                              .colour = black,
+                              .dash = Dash::dotted});
+    for (const auto& [marker, label] :
+         {std::pair(Marker::cross, "some diverged"), {Marker::ring, "some may never finish"}}) {
+      if (std::ranges::count(panel.series, marker, &Series::marker) > 0)
+        panel.series.push_back({.mark = Mark::points, .label = label, .colour = grey, .marker = marker});
+    }
+    return panel;
+  }
+
+  // The deciding score against a parameter. Where the curves are too many for one panel, each method has its own.
+  [[nodiscard]] Plot sensitivity() const {
+    Plot plot = headed("sensitivity", "Sensitivity", "Bars or bands", "");
+    std::size_t left_out = 0;
+    plot.panels = {score_panel(in_run_order(leaders_, leaders_.size()), left_out)};
+    if (left_out > 0 && leaders_.size() > 1) {
+      plot.panels.clear();
+      plot.columns = 2;
+      left_out = 0;
+      for (const RankedSetting& leader : in_run_order(leaders_, most_curves)) {
+        Panel& panel = plot.panels.emplace_back(score_panel({leader}, left_out));
+        std::tie(panel.title, panel.width, panel.height) = std::tuple(leader.method, 380, 270);
+      }
+      if (leaders_.size() > most_curves)
+        plot.caption.push_back(fmt::format("Shown: the best {} of {} methods.", most_curves, leaders_.size()));
+    }
+    if (left_out > 0)
+      plot.caption.push_back(fmt::format("Not shown: {}, evenly chosen, but never the best.",
+                                         counted(static_cast<double>(left_out), "curve")));
+    return plot;
   }
 
   // A setting with diverged learners gets a cross in place of its score, which would be the survivors' alone.
-  void add_score_curve(Panel& panel, Series series, const RankedSettings& members, const std::vector<double>& places,
-                       const std::vector<double>& stuck) const {
+  void add_score_curve(Panel& panel, Series series, const RankedSettings& members,
+                       const std::vector<double>& places) const {
+    const std::vector<double> stuck = run_.numbers("greedy_never_finish");
     std::vector<Point> points;
     std::map<Marker, std::vector<std::vector<double>>> flags;
     for (const RankedSetting& setting : members) {

@@ -107,8 +107,8 @@ struct Axis {
   std::optional<double> from;  // lay_out fills in either end that is missing
   std::optional<double> to;
   std::vector<std::pair<double, std::string>> ticks;  // and these, if there are none
-  double floor = -INFINITY;  // values beyond these two do not stretch the axis, so that a blow-up squashes nothing
-  double ceiling = INFINITY;
+  double floor = -1e250;  // values beyond these two do not stretch the axis, so that a blow-up squashes nothing
+  double ceiling = 1e250;
   double step = 0;  // lay_out sets it if the ticks are evenly spaced
 };
 

@@ -120,13 +120,14 @@ Exhibit exhibit_figure5(const ReproduceSettings& settings, const Executor& execu
                       "With the first basis the deeper minimum gives the wrong policy, whose value is 4 and not 2. The "
                       "paper's Eq. 12 is twice E₂ as Eq. 7 defines it, "
                       "so its values are halved here."};
-  struct Panel {
+  struct Subfigure {
     const char* name;
     unsigned basis;
     std::vector<std::array<double, 3>> minima;  // w, E₂ and the policy's value, from the parabola of each cone
   };
   const Mdp mdp = load_environment({.name = "two-state"});
-  for (const Panel& panel : {Panel{"fig5a", 1, {{1, 4, 4}, {-1, 4.5, 2}}}, Panel{"fig5b", 8, {{2, 1, 2}}}}) {
+  for (const Subfigure& panel :
+       {Subfigure{"fig5a", 1, {{1, 4, 4}, {-1, 4.5, 2}}}, Subfigure{"fig5b", 8, {{2, 1, 2}}}}) {
     const ErrorSurface surface(mdp, some_of_four_bases(panel.basis), settings.seed);
     const Landscape landscape = find_minima(surface, std::clamp<Int64>(settings.trials, 100, 10'000), executor);
     const auto add = [&](const std::string& what, std::optional<double> paper, double measured, double expected) {
