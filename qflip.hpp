@@ -1,4 +1,4 @@
-// The library: sweeps, learners and fits. docs/install.md shows how to use it.
+// The library. docs/library.md shows how to use it.
 #pragma once
 
 #include "api/experiments.hpp"

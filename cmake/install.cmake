@@ -5,8 +5,15 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/qflip)
 install(TARGETS qflip)
 install(TARGETS qflip_host qflip_cpu EXPORT qflip-targets ARCHIVE DESTINATION ${module_folder})
 install(EXPORT qflip-targets NAMESPACE qflip:: DESTINATION ${package_folder})
-install(FILES qflip.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/qflip)
-install(DIRECTORY api host kernels mpi DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/qflip FILES_MATCHING PATTERN *.hpp)
+# qflip.hpp, and only the headers that it includes.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -I. -MM -MG qflip.hpp WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                OUTPUT_VARIABLE dependencies COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[a-z_/]+\\.hpp" headers "${dependencies}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+foreach(header IN LISTS headers)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/qflip/${folder})
+endforeach()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
