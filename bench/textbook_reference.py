@@ -20,7 +20,8 @@ def solve_walk() -> tuple[Floats, Floats]:
     gap = np.abs(np.subtract.outer(np.arange(STATES), np.arange(STATES)))
     system = np.eye(STATES) - ((gap > 0) & (gap <= JUMP)) / (2 * JUMP)
     left_exits = np.maximum(JUMP - np.arange(STATES), 0) / (2 * JUMP)
-    return np.linalg.solve(system, left_exits[::-1] - left_exits), np.linalg.solve(system.T, np.eye(STATES)[START])
+    visits = np.linalg.inv(system).astype(np.float64)
+    return visits @ (left_exits[::-1] - left_exits), visits[START]
 
 
 @numba.njit
@@ -67,7 +68,7 @@ def n_step_error(random: np.random.Generator, truth: Floats, n: int, alpha: floa
 
 
 def report(name: str, samples: list[float]) -> None:
-    print(f"{name}: {np.mean(samples):.5f} ± {np.std(samples, ddof=1) / np.sqrt(len(samples)):.5f}")
+    print(f"{name}: mean {np.mean(samples):.5f}, deviation {np.std(samples, ddof=1):.3g}, of {len(samples)} runs")
 
 
 def walk_figures() -> None:
@@ -94,18 +95,19 @@ def walk_figures() -> None:
 
 
 def baird_figures() -> None:
-    """The errors after 1,000 expected updates."""
+    """The errors after 100 and 1,000 expected updates."""
     phi = np.column_stack([np.diag([2.0] * 6 + [1.0]), [1.0] * 6 + [2.0]])
     following = 0.99 * np.tile(np.eye(7)[6], (7, 1))
     mu = np.full(7, 1 / 7)
     emphasis = np.linalg.solve(np.eye(7) - following.T, mu)
     for name, alpha, weighting, eta in (("11.2", 0.01, mu, 0), ("11.5", 0.005, mu, 10), ("11.6", 0.03, emphasis, 0)):
         w, h = np.array([1.0] * 6 + [10.0, 1.0]), np.zeros(8)
-        for _ in range(1000):
+        for step in range(1, 1001):
             delta, guess = following @ phi @ w - phi @ w, phi @ h
             w = w + alpha * (phi.T @ (weighting * delta) - (following @ phi).T @ (mu * guess))
             h = h + eta * alpha * phi.T @ (mu * (delta - guess))
-        print(f"{name} expected update: {np.sqrt(mu @ (phi @ w) ** 2):.8g}")
+            if step in (100, 1000):
+                print(f"{name} expected update, step {step}: {np.sqrt(mu @ (phi @ w) ** 2):.8g}")
     growth = np.linalg.eigvals(phi.T @ np.diag(mu) @ (following @ phi - phi)).real.max()
     print(f"11.2 growth rate: {growth:.8g}")
 

@@ -25,6 +25,7 @@ TEST_F(Mpi, AnyNumberOfRanksGivesTheSameBytes) {
   for (const std::string job :
        {"sweep --n 10,50,200 --ratio .3,.8 --trials 1500 --target-se .001 --by-ratio 4",
         "learn --env racetrack --algo q --alpha .1,.5 --agents 150 --steps 20000 --points 2",
+        "learn --env baird --algo td,tdc --eta 1,10 --features baird --features tabular --agents 150 --steps 500",
         "project --env racetrack --features rbf:d=20,width=1,2 --target learned --learners 4 --episodes 500"}) {
     ASSERT_EQ(run(job + " --device cpu --no-plots --overwrite --out alone"), 0);
     ASSERT_EQ(run(job + " --device cpu --no-plots --overwrite --threads 2 --out o", ranks(3)), 0) << read("stderr");

@@ -54,6 +54,7 @@ struct Exhibit {
   std::string discussion;
   std::vector<Claim> claims;
   std::vector<std::pair<std::string, std::vector<Row>>> tables;  // by file name; each has a plot of that name
+  std::string command;                                           // if one command gives all its numbers
 };
 
 }  // namespace qflip

@@ -2,7 +2,9 @@
 
 #include <functional>
 
+#include "api/experiments.hpp"
 #include "host/checks/reproduce/claim.hpp"
+#include "host/runs/options.hpp"
 #include "host/runs/scheduler.hpp"
 
 namespace qflip {
@@ -13,6 +15,7 @@ inline constexpr Int64 fewest_checked_trials = 200;
 struct ReproduceSettings {
   Uint64 seed = 0;
   Int64 trials = 1000;
+  std::function<Result(const Given&)> learn;  // runs that command
 };
 
 struct Figure {
@@ -24,8 +27,8 @@ struct Figure {
 
 // For a figure whose later work depends on its earlier results. It counts as one lump of progress, of about `seconds`
 // on one core at the usual trials.
-inline decltype(Figure::prepare) without_plan(Exhibit (*make)(const ReproduceSettings&, const Executor&),
-                                              double seconds) {
+inline decltype(Figure::prepare) without_plan(
+    const std::function<Exhibit(const ReproduceSettings&, const Executor&)>& make, double seconds) {
   return [=](const ReproduceSettings& settings, const Executor& executor) {
     const double work = 1e6 * seconds * static_cast<double>(settings.trials);
     executor.progress.expect(work);

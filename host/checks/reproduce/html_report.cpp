@@ -11,7 +11,6 @@ namespace {
 
 constexpr const char* page_head = R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>qflip: Sabes (1993) reproduced</title>
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 66rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ddd }
@@ -19,11 +18,18 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
 th, td { padding: .15rem .8rem; border-bottom: 1px solid #eee; text-align: right }
 th:first-child, td:first-child, .facts td { text-align: left }
 img { width: 32rem; max-width: 100% }
+pre { white-space: pre-wrap; background: #f5f5f5; padding: .5rem .8rem }
 summary { cursor: pointer; color: #0072B2 }
 .pass { color: #00734f } .FAIL { color: #c00000; font-weight: bold }
-</style></head><body>
-<h1>Approximating Q-values with basis functions, reproduced</h1>
+</style>
 )";
+
+constexpr const char* paper_credit =
+    " The numbers of P. Sabes (1993), <cite>Approximating Q-values with basis function representations</cite>, stand "
+    "beside them.";
+constexpr const char* textbook_credit =
+    " A figure with a command is from R. Sutton and A. Barto, <cite>Reinforcement Learning: An Introduction</cite>, "
+    "second edition, and that command gives its numbers.";
 
 std::string escape_html(std::string_view text) {
   std::string escaped;
@@ -58,12 +64,14 @@ std::string claim_table(const std::vector<Claim>& claims) {
 
 }  // namespace
 
-std::string html_report(const std::vector<Exhibit>& exhibits, const Facts& facts, const std::filesystem::path& folder) {
+std::string html_report(const std::vector<Exhibit>& exhibits, Sources sources, const Facts& facts,
+                        const std::filesystem::path& folder) {
   std::string sections;
   std::size_t total = 0;
   Int64 failures = 0;
   for (const Exhibit& exhibit : exhibits) {
     sections += fmt::format("<h2>{}</h2>\n<p>{}</p>\n", escape_html(exhibit.title), escape_html(exhibit.discussion));
+    if (!exhibit.command.empty()) sections += fmt::format("<pre>{}</pre>\n", escape_html(exhibit.command));
     std::vector<Claim> prominent;
     std::vector<Claim> others;
     for (const Claim& claim : exhibit.claims) (claim.prominent() ? prominent : others).push_back(claim);
@@ -82,13 +90,14 @@ std::string html_report(const std::vector<Exhibit>& exhibits, const Facts& facts
     failures += std::ranges::count(exhibit.claims, false, &Claim::holds);
   }
   std::string html =
-      page_head + fmt::format(
-                      "<p><strong class=\"{}\">{} of {} measurements are as expected.</strong> Each is held to theory "
-                      "or to an independent "
-                      "method, within {} standard errors. The numbers of P. Sabes (1993), <cite>Approximating Q-values "
-                      "with basis function "
-                      "representations</cite>, stand beside them.</p>\n{}<h2>This run</h2>\n<table class=\"facts\">\n",
-                      failures == 0 ? "pass" : "FAIL", total - failures, total, allowed_standard_errors, sections);
+      page_head + fmt::format("<title>qflip: {} reproduced</title></head><body>\n<h1>{}, reproduced</h1>\n",
+                              sources.paper ? "Sabes (1993)" : "Sutton and Barto",
+                              sources.paper ? "Approximating Q-values with basis functions" : "The textbook's figures");
+  html += fmt::format(
+      "<p><strong class=\"{}\">{} of {} measurements are as expected.</strong> Each is held to theory or to an "
+      "independent method, within {} standard errors.{}{}</p>\n{}<h2>This run</h2>\n<table class=\"facts\">\n",
+      failures == 0 ? "pass" : "FAIL", total - failures, total, allowed_standard_errors,
+      sources.paper ? paper_credit : "", sources.textbook ? textbook_credit : "", sections);
   for (const auto& [name, value] : facts) html += fmt::format("<tr><th>{}<td>{}\n", name, escape_html(value));
   return html + "</table></body></html>\n";
 }

@@ -185,10 +185,13 @@ std::vector<Plot> reproduce_plots(const TableSource& tables) {
       widths_plot(),
       surface_plot("fig5a", "(a) The Bellman error on two-state, with the basis [1, 0, 1, 0]", tables),
       surface_plot("fig5b", "(b) The Bellman error on two-state, with the basis [0, 1, 0, 1]", tables)};
-  for (const std::vector<Plot>& more : {flip_plots(), td_plots()}) plots.insert(plots.end(), more.begin(), more.end());
+  for (const std::vector<Plot>& more : {flip_plots(), td_plots(), textbook_plots()})
+    plots.insert(plots.end(), more.begin(), more.end());
   std::erase_if(plots, [&](const Plot& plot) { return tables.table(plot.name) == nullptr; });
   for (Plot& plot : plots) {
-    for (Series& series : plot.panels[0].series) series.table = series.data.columns.empty() ? plot.name : "";
+    for (Panel& panel : plot.panels) {
+      for (Series& series : panel.series) series.table = series.data.columns.empty() ? plot.name : "";
+    }
   }
   return plots;
 }
