@@ -34,15 +34,15 @@ TEST(Comparing, CoversTheCombinationsThatMakeSense) {
 
 TEST(Comparing, RefusesWhatAppliesToNoRuleOrCannotBeCompared) {
   for (const auto& [settings, cause] : std::vector<std::pair<Settings, std::string>>{
-           {{{"algo", "td,mc"}, {"eta", 2}}, "--eta applies only"},
-           {{{"algo", "mc,n-step"}, {"lambda", 0.5}}, "--lambda applies only"},
-           {{{"algo", "td,etd"}, {"n-step", 2}}, "--n-step applies only"},
+           {{{"algo", "td,mc"}, {"eta", 2}}, "`eta` applies only"},
+           {{{"algo", "mc,n-step"}, {"lambda", 0.5}}, "`lambda` applies only"},
+           {{{"algo", "td,etd"}, {"n-step", 2}}, "`n-step` applies only"},
            {{{"algo", "lstd,rlstd"}, {"init", 1}}, "has no step size"},
-           {{{"algo", "td,n-step"}, {"behaviour", "random"}}, "--behaviour applies only"},
-           {{{"algo", "q"}, {"target-period", 5}}, "only with --hidden"},
+           {{{"algo", "td,n-step"}, {"behaviour", "random"}}, "`behaviour` applies only"},
+           {{{"algo", "q"}, {"target-period", 5}}, "only with `hidden`"},
            {{{"algo", "td,q"}}, "cannot be compared"},
            {{{"init", Array::dense({1, 2})}}, "5"},
-           {{{"init", "nan"}}, "--init"}}) {
+           {{{"init", "nan"}}, "`init`"}}) {
     EXPECT_THAT([&] { learn_walk5(settings); }, is_refused_with(cause));
   }
 }
@@ -83,7 +83,6 @@ TEST(Comparing, APairedErrorIsThatOfTheAgentsDifferences) {
   EXPECT_NEAR(paired_standard_error(sampled.results[0], sampled.results[1], Score::rmse).value(), own / 20, 1e-12);
 }
 
-// After one episode, a step of 1 has the least error that it ever will.
 TEST(Comparing, TheCriterionChoosesBetweenLearningSoonAndEndingNear) {
   for (const auto& [criterion, alpha, column] :
        {std::tuple("final", 0.1, "rmse_mean"), {"mean", 0.4, "rmse_run_mean"}}) {
@@ -102,7 +101,7 @@ TEST(Comparing, MethodsThatAreMadeAgainToSaveMemoryGiveTheSameBytes) {
   const ComparisonSettings settings{
       {Algorithm::td, Algorithm::lstd}, parse_feature_specs("rbf:d=3,5,width=4"), {.agents = 4, .episodes = 5}};
   const auto tables = [&](Int64 most_bytes) {
-    const Comparison comparison(walk, settings, most_bytes);
+    const LearnComparison comparison(walk, settings, most_bytes);
     const std::vector<SettingResult> results = comparison.run(cpu_executor());
     EXPECT_EQ(comparison.contenders()[0].problem->bytes() == 0, most_bytes == 0);
     std::ostringstream text;
@@ -182,6 +181,8 @@ TEST(DefaultStep, ApproachesTheValuesUnderEveryRuleInAnyUnitsOfTheFeatures) {
       const Outcome outcome(cliff, folder / "phi.csv", settings);
       for (const SettingResult& result : outcome.results) {
         EXPECT_EQ(count_diverged(result), 0) << rule.name;
+        // The residual gradient's own minimum is further from the values than zero is.
+        if (rule.fixed_point == FixedPoint::residual) continue;
         EXPECT_LT(result.points.back().rmse.mean, outcome.problem.rmse_start.value()) << rule.name << ' ' << unit;
       }
     }
@@ -226,7 +227,7 @@ TEST_F(Program, ReproducesTheTextbook) {
   ASSERT_EQ(
       run("reproduce fig6.2 cliff fig7.2 fig11.2 fig11.5 fig11.6 fig12.8 --check --trials 200 --no-plots --out o"), 0)
       << read("stdout") << read("stderr");
-  EXPECT_THAT(read("stdout"), HasSubstr("22 of 22 measurements"));
+  EXPECT_THAT(read("stdout"), HasSubstr("21 of 21 measurements"));
 }
 
 TEST_F(Program, TheCommandThatReproducesAFigureGivesItsNumbers) {
@@ -234,7 +235,7 @@ TEST_F(Program, TheCommandThatReproducesAFigureGivesItsNumbers) {
   const std::string report = read("o/report.html");
   const std::size_t start = report.find("<pre>qflip ") + 11;
   ASSERT_EQ(run(report.substr(start, report.find("</pre>") - start) + " --no-plots --out p"), 0) << read("stderr");
-  EXPECT_EQ(read("o/fig11_2.csv"), read("p/weight_curves.csv"));
+  EXPECT_TRUE(read("o/fig11_2.csv") == read("p/weight_curves.csv"));
   EXPECT_THAT(report, HasSubstr("alt=\"fig11_2\""));
 }
 

@@ -4,6 +4,7 @@
 
 #include "host/experiments/learn/greedy_judge.hpp"
 #include "host/experiments/learn/learn_work.hpp"
+#include "host/experiments/learn/summary.hpp"
 #include "kernels/learn/least_squares_space.hpp"
 #include "tests/support/learners.hpp"
 #include "tests/support/program.hpp"

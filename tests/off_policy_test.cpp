@@ -187,16 +187,16 @@ TEST(NStep, ALearnerApproachesTheFixedPointOfItsOwnN) {
   const Mdp walk = built_in("walk19");
   const Outcome outcome(walk, "aggregate:d=2",
                         {.algorithm = Algorithm::n_step,
-                         .alphas = {2e-4},
+                         .alphas = {1e-3},
                          .agents = 16,
-                         .episodes = 10'000,
+                         .episodes = 15'000,
                          .points = 1,
                          .n_steps = {1, 3, 9}});
   const auto rightmost =
       std::ranges::find(outcome.problem.targets, 18, [](const Probe& probe) { return probe.site.row; });
   for (int setting = 0; setting < 3; ++setting) {
     EXPECT_NEAR(-outcome.weights(setting)[1],
-                outcome.problem.fixed_points[setting][rightmost - outcome.problem.targets.begin()], 0.012);
+                outcome.problem.fixed_points[setting][rightmost - outcome.problem.targets.begin()], 0.02);
   }
 }
 

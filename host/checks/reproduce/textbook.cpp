@@ -2,8 +2,8 @@
 #include "host/checks/reproduce/textbook.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "host/experiments/commands.hpp"
 #include "host/input/text.hpp"
 
 namespace qflip {
@@ -53,8 +53,8 @@ struct Recipe {
   Given options;
   std::vector<Extract> extracts;
   std::vector<Expectation> expectations;
-  double seconds;          // on one core, at the usual trials
-  bool long_runs = false;  // so few learners will do
+  double seconds;       // on one core, at the usual trials
+  Int64 agents = 1000;  // at the usual trials. With few, each expectation needs its deviation
 };
 
 Claim hold_to(const Expectation& expected, const std::string& figure, const Result& result) {
@@ -95,15 +95,12 @@ std::vector<Row> extract_rows(const DataFrame& table, const std::vector<const ch
 }
 
 Exhibit follow_recipe(const Recipe& recipe, const ReproduceSettings& settings) {
-  constexpr Int64 few = 32;
-  const Int64 agents =
-      recipe.long_runs ? std::max(settings.trials / few, std::min(few, settings.trials / 5)) : settings.trials;
   Given options = recipe.options;
-  options["agents"] = std::to_string(agents);
-  if (settings.seed != 0) options["seed"] = std::to_string(settings.seed);
+  options["agents"] = std::to_string(std::max<Int64>(4, recipe.agents * settings.trials / 1000));
   const Result result = settings.learn(options);
   Exhibit exhibit{.title = recipe.title, .discussion = recipe.discussion};
-  exhibit.command = nlohmann::json::parse(result.record).at("command_line");
+  exhibit.command = spell_command_line(learn_command(), options);
+  if (settings.seed != 0) exhibit.command += fmt::format(" --seed {}", settings.seed);
   for (const Expectation& expected : recipe.expectations)
     exhibit.claims.push_back(hold_to(expected, recipe.name, result));
   for (const Extract& extract : recipe.extracts)
@@ -134,7 +131,7 @@ Extract by_state(const char* name) {
 }
 
 Extract by_episode(const char* name) {
-  return {name, "results", {"algo", "features", "alpha", "at", "rmse_mean", "rmse_se"}};
+  return {name, "results", {"setting", "algo", "features", "alpha", "at", "rmse_mean", "rmse_se"}};
 }
 
 Extract by_weight(const char* name) {
@@ -211,10 +208,10 @@ std::vector<Recipe> approximation_recipes() {
        {by_state("fig9_1")},
        {exactly("the fixed point's first weight", first_state, "fixed_point", -.830053, "values"),
         exactly("the fixed point's error", {}, "rmse_fixed_point", .054377),
-        {"the learned first weight, beside the expected update's", first_weight, "weight", -.82349, 0.002, 0,
+        {"the learned first weight, beside the expected update's", first_weight, "weight", -.82349, 0.002, .005,
          "weights"}},
-       3,
-       true},
+       2,
+       4},
       {"fig9.2a",
        "Figure 9.2, left: TD(0) with the same groups",
        "TD(0) settles at its own fixed point, whose error is twice that of Monte Carlo's.",
@@ -222,9 +219,9 @@ std::vector<Recipe> approximation_recipes() {
        {by_state("fig9_2a")},
        {exactly("the fixed point's first weight", first_state, "fixed_point", -.693224, "values"),
         exactly("the fixed point's error", {}, "rmse_fixed_point", .116735),
-        {"the learned first weight", first_weight, "weight", -.693224, 0.003, 0, "weights"}},
+        {"the learned first weight", first_weight, "weight", -.693224, 0.006, .003, "weights"}},
        2,
-       true},
+       4},
       {"fig9.2b",
        "Figure 9.2, right: n-step TD with twenty groups",
        "A jump crosses about one group, so the curves are much like those of the 19-state walk.",
@@ -233,7 +230,8 @@ std::vector<Recipe> approximation_recipes() {
        {by_step_size("fig9_2b")},
        {near_simulation("n 4, alpha 0.4: mean error of 10 episodes", {{"n_step", "4"}, {"alpha", "0.4"}, {"at", "10"}},
                         "rmse_run", .28900, .042, 10'000)},
-       8},
+       4,
+       300},
       {"fig9.5",
        "Figure 9.5: polynomials and cosines",
        "Monomials on [0, 1] are nearly parallel, so gradient descent is slow to use them. The figure takes a step of "
@@ -243,8 +241,8 @@ std::vector<Recipe> approximation_recipes() {
        {final_error("poly:degree=5", "0.0001", .12786, .0278), final_error("poly:degree=20", "0.0001", .11968, .0366),
         final_error("fourier:order=5", "5e-05", .05771, .0342),
         final_error("fourier:order=20", "5e-05", .05768, .0295)},
-       3,
-       true},
+       6,
+       16},
       {"fig9.10",
        "Figure 9.10: one tiling and fifty",
        "Tiles are 200 states wide in both. Fifty tilings, each displaced by four states, learn as fast as one, and are "
@@ -253,8 +251,8 @@ std::vector<Recipe> approximation_recipes() {
        {by_episode("fig9_10")},
        {final_error("tile:tilings=1,tiles=5", "0.0001", .11285, .0081),
         final_error("tile:tilings=50,tiles=5", "2e-06", .07080, .0149)},
-       3,
-       true}};
+       5,
+       16}};
 }
 
 std::vector<Recipe> baird_recipes() {
@@ -297,12 +295,12 @@ std::vector<Recipe> baird_recipes() {
           {"fig11.6",
            "Figure 11.6: emphatic TD on Baird's counterexample",
            "Emphasis makes the expected update stable, and it reaches the true values. As in the book, that is what is "
-           "drawn. The emphasis has no finite variance here, so sampled learners do not follow it.",
-           joined({{"algo", "etd"}, {"alpha", "0.03"}}, baird),
+           "drawn, here with the emphasis at its long-run mean from the first step. The emphasis has no finite "
+           "variance, so sampled learners do not follow it.",
+           joined({{"algo", "etd"}, {"alpha", "0.03"}, {"steps", "100"}}, baird),
            {by_weight("fig11_6"), errors("fig11_6_errors")},
-           {exactly("the growth rate", end, "growth_rate", 0),
-            exactly("the expected update's error after 100 steps", {{"at", "100"}}, "rmse_expected", .00061168),
-            exactly("the same after 1000 steps", end, "rmse_expected", 0)},
+           {exactly("the growth rate", {}, "growth_rate", 0),
+            exactly("the expected update's error after 100 steps", {{"at", "100"}}, "rmse_expected", .00061168)},
            0.1}};
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "host/checks/reproduce/plots.hpp"
 
 namespace qflip {
@@ -44,7 +46,7 @@ Plot cliff_plot() {
 
 // A curve for each value of n or λ. Steps at which any learner diverged are left out.
 Plot step_size_plot(const char* name, const char* title, bool by_lambda) {
-  const std::vector<double> values = by_lambda ? std::vector{0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1.0}
+  const std::vector<double> values = by_lambda ? std::vector<double>{0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1}
                                                : std::vector<double>{1, 2, 4, 8, 16, 32, 64, 128, 256, 512};
   Panel panel{.x = {"Step size α", Scale::linear, 0, 1},
               .y = {"RMSE, unweighted, mean of 10 episodes", Scale::linear, 0.2, 0.6}};
@@ -53,7 +55,9 @@ Plot step_size_plot(const char* name, const char* title, bool by_lambda) {
                                       {{by_lambda ? "lambda" : "n_step", value}, {"diverged", 0.0}}, "alpha",
                                       "rmse_run", static_cast<int>(panel.series.size())));
   }
-  return {name, title, {textbook_bands}, {panel}};
+  // Just short of diverging, a band would fill the picture.
+  for (Series& series : panel.series) series.error.reset();
+  return {name, title, {}, {panel}};
 }
 
 Plot walk_values_plot(const char* name, const char* title, bool with_visits) {
@@ -85,28 +89,26 @@ Plot feature_sets_plot(const char* name, const char* title, std::vector<Series> 
             .series = std::move(series)}}};
 }
 
-Series feature_set_curve(std::string label, const std::string& features, double alpha, int colour,
-                         Dash dash = Dash::solid) {
-  return mean_curve(std::move(label), {{"features", features}, {"alpha", alpha}}, "at", "rmse", colour, dash);
+// Settings go by feature set, and then by the smaller and the larger step.
+Series feature_set_curve(std::string label, int set, bool larger_step, int colour, Dash dash = Dash::solid) {
+  return mean_curve(std::move(label), {{"setting", 2.0 * set + (larger_step ? 1 : 0)}}, "at", "rmse", colour, dash);
 }
 
 Plot bases_plot() {
+  constexpr std::array orders = {5, 10, 20};
   std::vector<Series> series;
-  for (const int order : {5, 10, 20}) {
-    series.push_back(feature_set_curve(fmt::format("polynomials, order {}", order),
-                                       fmt::format("poly:degree={}", order), 1e-4, static_cast<int>(series.size()),
-                                       Dash::dashed));
-  }
-  for (const int order : {5, 10, 20}) {
-    series.push_back(feature_set_curve(fmt::format("Fourier, order {}", order), fmt::format("fourier:order={}", order),
-                                       5e-5, static_cast<int>(series.size())));
+  for (int set = 0; set < 6; ++set) {
+    const bool monomials = set < 3;
+    series.push_back(
+        feature_set_curve(fmt::format("{}, order {}", monomials ? "polynomials" : "Fourier", orders[set % 3]), set,
+                          monomials, set, monomials ? Dash::dashed : Dash::solid));
   }
   return feature_sets_plot("fig9_5", "Gradient Monte Carlo on the 1000-state walk, with two bases", series);
 }
 
 // The first six weights are alike, and share a colour.
 Panel baird_weights(const char* title, const char* column) {
-  Panel panel{.title = title, .x = {"Steps", Scale::linear, 0, 1000}, .y = {"Weight"}, .width = 400};
+  Panel panel{.title = title, .x = {"Steps", Scale::linear, 0}, .y = {"Weight"}, .width = 400};
   for (int weight = 0; weight < 8; ++weight) {
     const std::string label = weight < 6 ? (weight == 0 ? "w0 to w5" : "") : fmt::format("w{}", weight);
     panel.series.push_back({.label = label,
@@ -133,7 +135,7 @@ Plot gradient_errors_plot() {
       return mean_curve(fmt::format("{}, η = {}", name, eta), {{"algo", algo}, {"eta", eta}}, "at", stem, colour);
     };
     plot.panels.push_back(
-        {.x = {"Steps", Scale::linear, 0, 1000},
+        {.x = {"Steps", Scale::linear, 0},
          .y = {label, Scale::linear, 0},
          .series = {curve("TDC", "tdc", 10, 0), curve("GTD2", "gtd2", 10, 1), curve("TDRC", "tdrc", 1, 2)},
          .width = 400});
@@ -144,34 +146,34 @@ Plot gradient_errors_plot() {
 }  // namespace
 
 std::vector<Plot> textbook_plots() {
-  return {walk5_plot(),
-          cliff_plot(),
-          step_size_plot("fig7_2", "n-step TD on the 19-state walk", false),
-          walk_values_plot("fig9_1", "Gradient Monte Carlo with ten groups of the 1000-state walk", true),
-          walk_values_plot("fig9_2a", "TD(0) with ten groups of the 1000-state walk", false),
-          step_size_plot("fig9_2b", "n-step TD with twenty groups of the 1000-state walk", false),
-          bases_plot(),
-          feature_sets_plot("fig9_10", "Gradient Monte Carlo on the 1000-state walk, with tiles of 200 states",
-                            {feature_set_curve("one tiling", "tile:tilings=1,tiles=5", 1e-4, 0),
-                             feature_set_curve("50 tilings", "tile:tilings=50,tiles=5", 2e-6, 1)}),
-          sampled_and_expected("fig11_2", "Off-policy TD(0) on Baird's counterexample, at α = 0.01"),
-          sampled_and_expected("fig11_5", "TDC on Baird's counterexample, at α = 0.005 and η = 10"),
-          gradient_errors_plot(),
-          {"fig11_6",
-           "Emphatic TD on Baird's counterexample, at α = 0.03",
-           {},
-           {baird_weights("Expected update", "weight_expected")}},
-          {"fig11_6_errors",
-           "Emphatic TD on Baird's counterexample, at α = 0.03",
-           {},
-           {{.title = "Expected update",
-             .x = {"Steps", Scale::linear, 0, 1000},
-             .y = {"RMSE", Scale::linear, 0},
-             .series = {{.x = "at", .y = "rmse_expected"}},
-             .width = 400}}},
-          step_size_plot("fig12_3", "The offline λ-return on the 19-state walk", true),
-          step_size_plot("fig12_6", "TD(λ) on the 19-state walk", true),
-          step_size_plot("fig12_8", "True online TD(λ) on the 19-state walk", true)};
+  return {
+      walk5_plot(),
+      cliff_plot(),
+      step_size_plot("fig7_2", "n-step TD on the 19-state walk", false),
+      walk_values_plot("fig9_1", "Gradient Monte Carlo with ten groups of the 1000-state walk", true),
+      walk_values_plot("fig9_2a", "TD(0) with ten groups of the 1000-state walk", false),
+      step_size_plot("fig9_2b", "n-step TD with twenty groups of the 1000-state walk", false),
+      bases_plot(),
+      feature_sets_plot("fig9_10", "Gradient Monte Carlo on the 1000-state walk, with tiles of 200 states",
+                        {feature_set_curve("one tiling", 0, true, 0), feature_set_curve("50 tilings", 1, false, 1)}),
+      sampled_and_expected("fig11_2", "Off-policy TD(0) on Baird's counterexample, at α = 0.01"),
+      sampled_and_expected("fig11_5", "TDC on Baird's counterexample, at α = 0.005 and η = 10"),
+      gradient_errors_plot(),
+      {"fig11_6",
+       "Emphatic TD on Baird's counterexample, at α = 0.03",
+       {},
+       {baird_weights("Expected update", "weight_expected")}},
+      {"fig11_6_errors",
+       "Emphatic TD on Baird's counterexample, at α = 0.03",
+       {},
+       {{.title = "Expected update",
+         .x = {"Steps", Scale::linear, 0},
+         .y = {"RMSE", Scale::linear, 0},
+         .series = {{.x = "at", .y = "rmse_expected"}},
+         .width = 400}}},
+      step_size_plot("fig12_3", "The offline λ-return on the 19-state walk", true),
+      step_size_plot("fig12_6", "TD(λ) on the 19-state walk", true),
+      step_size_plot("fig12_8", "True online TD(λ) on the 19-state walk", true)};
 }
 
 }  // namespace qflip

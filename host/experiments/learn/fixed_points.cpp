@@ -49,6 +49,9 @@ class Analysis {
   std::optional<std::vector<double>> fixed_point() {
     const bool fits_anything = projection_.rank == problem_.visited && kind_ != FixedPoint::residual;
     if (fits_anything || kind_ == FixedPoint::projection) return projection_.fitted;
+    const double sweeps = std::min<double>(setting_.n_step, 40 / (1 - problem_.mdp.gamma));
+    if (sweeps > 1 && sweeps * static_cast<double>(chain_.steps().nonZeros() * projection_.rank) > most_operations)
+      return std::nullopt;
     return values_solving(block_.basis, system());
   }
 

@@ -63,11 +63,13 @@ LinearSystem FixedPoints::of_emphatic_td(const MatrixXd& basis, double lambda) c
 }
 
 LinearSystem FixedPoints::of_n_step_td(const MatrixXd& basis, int n) const {
-  MatrixXd term = shares_.asDiagonal() * basis;
-  MatrixXd traces = term;
+  using RowMajor =
+      Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;  // so that a row is one SIMD loop
+  RowMajor term = shares_.asDiagonal() * basis;
+  RowMajor traces = term;
   const double negligible = 1e-17 * term.norm();
   for (int k = 1; k < n && term.norm() > negligible; ++k) {
-    term = gamma_ * (steps_.transpose() * term);
+    term = RowMajor(steps_.transpose() * term) * gamma_;
     traces += term;
   }
   return with_traces(basis, traces);

@@ -9,7 +9,6 @@
 namespace qflip {
 namespace {
 
-constexpr double most_operations = 1e11;
 constexpr double most_entries = 2e8;
 
 void find_basis(const FeatureTable& features, const std::vector<Probe>& probes, FeatureBlock& block) {

@@ -8,6 +8,9 @@
 
 namespace qflip {
 
+// For one exact answer. It is about a minute's work.
+inline constexpr double most_operations = 1e11;
+
 // The features of one copy of the weights, on the probes that use it.
 struct FeatureBlock {
   int block;
