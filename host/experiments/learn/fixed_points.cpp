@@ -23,9 +23,9 @@ bool follows_expected_update(const LearnProblem& problem) {
          problem.feature_count <= most_followed_weights;
 }
 
-std::optional<SecondWeights> second_weights(Algorithm algorithm, double eta) {
+std::optional<SecondUpdate> second_update(Algorithm algorithm, double eta) {
   if (!has_trait(algorithm, Trait::eta)) return std::nullopt;
-  return SecondWeights{eta, algorithm != Algorithm::gtd2, algorithm == Algorithm::tdrc ? 1.0 : 0.0};
+  return SecondUpdate{eta, algorithm != Algorithm::gtd2, algorithm == Algorithm::tdrc ? 1.0 : 0.0};
 }
 
 // The answers for the settings that have one λ and n.
@@ -59,7 +59,7 @@ class Analysis {
   std::optional<double> growth(double eta) {
     const bool at_risk = problem_.off_policy && kind_ == FixedPoint::td && problem_.settings.rule_has(Trait::step_size);
     if (!at_risk) return 0;
-    const auto second = second_weights(problem_.job.algorithm, eta);
+    const auto second = second_update(problem_.job.algorithm, eta);
     if (block_.basis.size() == 0) return second && second->corrects_td ? std::nullopt : std::optional(0.0);
     if (!growth_rates_.contains(eta))
       growth_rates_[eta] = growth_rate(system(), [&] { return coordinates(block_.used); }, second);
@@ -71,7 +71,7 @@ class Analysis {
     std::vector<int> columns(job.features.columns);
     std::iota(columns.begin(), columns.end(), 0);
     const LinearSystem update =
-        expected_update(system(), coordinates(columns), second_weights(job.algorithm, setting.eta));
+        expected_update(system(), coordinates(columns), second_update(job.algorithm, setting.eta));
     VectorXd start = VectorXd::Zero(update.b.size());
     if (!job.first_weights.empty()) std::copy_n(job.first_weights.begin(), columns.size(), start.begin());
     const MatrixXd path = expected_path(update, setting.alpha, start, job.points);

@@ -9,7 +9,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 LinearSystem expected_update(const LinearSystem& system, const MatrixXd& coordinates,
-                             const std::optional<SecondWeights>& second) {
+                             const std::optional<SecondUpdate>& second) {
   const MatrixXd a = coordinates.transpose() * system.a * coordinates;
   const VectorXd b = coordinates.transpose() * system.b;
   if (!second) return {a, b};
@@ -24,7 +24,7 @@ LinearSystem expected_update(const LinearSystem& system, const MatrixXd& coordin
 }
 
 std::optional<double> growth_rate(const LinearSystem& system, const std::function<MatrixXd()>& coordinates,
-                                  const std::optional<SecondWeights>& second) {
+                                  const std::optional<SecondUpdate>& second) {
   // GTD2 descends a convex error. The others are stable where A is positive definite, as it always is on policy.
   if (second && !second->corrects_td) return 0;
   if (system.a.size() == 0 || MatrixXd(system.a + system.a.transpose()).llt().info() == Eigen::Success) return 0;
