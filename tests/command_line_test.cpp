@@ -196,16 +196,16 @@ TEST_F(Program, ReproducesTheRest) {
 
 TEST_F(Program, LearnRefusesOptionsThatDoNotGoTogether) {
   folder.write("m.csv", "state,action,next,probability,reward\n0,0,0,1,1\n");
-  for (const auto& [arguments, cause] :
-       std::vector<std::pair<std::string, std::string>>{{"--env nowhere", "racetrack, two-state"},
-                                                        {"--env m.csv", "--gamma is required"},
-                                                        {"--env m.csv --gamma 1", "unbounded"},
-                                                        {"--env m.csv --gamma .9 --algo mc", "episodes that end"},
-                                                        {"--env walk5 --sampling iid --lambda .5", "needs --lambda 0"},
-                                                        {"--env walk5 --algo lstd --alpha .1", "no step size"},
-                                                        {"--env walk5 --slip .1", "only to tracks"},
-                                                        {"--env walk5 --episodes 5 --steps 5", "give one of"},
-                                                        {"--env walk5 --algo q --hidden 4", "--hidden applies only"}}) {
+  for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"--env nowhere", "racetrack, two-state"},
+           {"--env m.csv", "--gamma is required"},
+           {"--env m.csv --gamma 1", "unbounded"},
+           {"--env m.csv --gamma .9 --algo mc", "episodes that end"},
+           {"--env walk5 --sampling iid --lambda .5", "needs --lambda 0"},
+           {"--env walk5 --algo lstd --alpha .1", "no step size"},
+           {"--env walk5 --slip .1", "only to tracks"},
+           {"--env walk5 --episodes 5 --steps 5", "give one of"},
+           {"--env walk5 --algo lstd --hidden 4", "--hidden applies only"}}) {
     expect_refusal("learn " + arguments, cause);
   }
 }

@@ -14,8 +14,9 @@ void expect_same_cells(const std::string& table, const std::string& expected) {
     const std::vector<std::string_view> headings = split(lines[0], ',');
     for (std::size_t line = 1; line < lines.size() && !lines[line].empty(); ++line) {
       const std::vector<std::string_view> cells = split(lines[line], ',');
-      // A quoted cell may hold commas, and shifts the rest of its line alike in both tables.
-      for (std::size_t k = 0; k < cells.size(); ++k)
+      // A quoted cell may hold commas, and shifts the rest of its line alike in both tables. Saved learners lack the
+      // measures that were added since, which come last.
+      for (std::size_t k = 0; k < cells.size() && headings[std::min(k, headings.size() - 1)] != "rmse_run_mean"; ++k)
         columns[headings[std::min(k, headings.size() - 1)]].push_back(cells[k]);
     }
     return columns;
