@@ -22,6 +22,8 @@ struct Array {
   std::vector<std::int64_t> first_entry;  // by row, and one more
   std::vector<int> column_of;
 
+  std::string name;  // for messages and plots; by default that of its option
+
   // From row-major numbers. Throws an InputError unless they fill whole rows.
   static Array dense(std::vector<double> numbers, std::int64_t columns = 1);
 };

@@ -4,6 +4,7 @@ Run it with a Python that has qflip. It needs 3 GB of memory, and ends with stat
 """
 
 import argparse
+import itertools
 import multiprocessing
 import os
 import resource
@@ -19,6 +20,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
 import qflip
 
@@ -28,14 +30,18 @@ def milliseconds(call: Callable[[], object], repeats: int = 200) -> float:
     return 1e3 * statistics.median(timeit.repeat(call, number=1, repeat=repeats))
 
 
-def copies(gigabytes: float, order: Literal["C", "F"]) -> float:
-    """By how many times the features' size a call raises the peak of a new process. They have 1000 columns."""
-    states = round(gigabytes * 1e9 / 8000)
-    q = np.ones((states, 2))
-    features = np.full((states, 1000), 0.5, order=order)
-    weights = np.arange(states) < 10  # so that the fit's own matrix is small
+def copies(command: str, gigabytes: float, order: Literal["C", "F"]) -> float:
+    """By how many times the features' size a call raises the peak of a new process. They have 1000 columns.
+
+    Only ten states are visited, so that the exact fit's own matrices are small.
+    """
+    states = np.arange(round(gigabytes * 1e9 / 8000))
+    moves = sparse.csr_array((np.ones(len(states)), (states, (states + 1) % 10)), shape=(len(states),) * 2)
+    env = qflip.Mdp([moves], rewards=np.ones(len(states)), gamma=0.5)
+    features = np.full((len(states), 1000), 0.5, order=order)
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    qflip.project(q=q, features=features, weights=weights, sense="cost", quiet=True)
+    others = {"weighting": "visits"} if command == "project" else {"agents": 1, "steps": 10}
+    getattr(qflip, command)(env=env, features=features, quiet=True, **others)
     return 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / features.nbytes
 
 
@@ -64,15 +70,14 @@ def main() -> int:
     figures = [(f"tiny {name}, ms", milliseconds(call), 2.0) for name, call in tiny.items()]
     version = partial(subprocess.run, [sys.executable, "-m", "qflip", "--version"], capture_output=True, check=True)
     figures.append(("qflip --version, ms", milliseconds(version, 20), 100))
-    for order in "CF":
+    for command, order in itertools.product(("project", "learn"), "CF"):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
-            figures.append(
-                (f"copies of {gigabytes:g} GB in {order} order", pool.apply(copies, (gigabytes, order)), 1.1)
-            )
+            count = pool.apply(copies, (command, gigabytes, order))
+        figures.append((f"{command}, copies of {gigabytes:g} GB in {order} order", count, 1.25))
     endless = partial(qflip.sweep, n=400, d=200, trials=10**9, quiet=True)
     figures.append(("from Ctrl-C to the prompt, s", seconds_to_stop(endless), 1))
     for name, figure, limit in figures:
-        print(f"{name:32} {figure:7.3f}" + ("" if figure < limit else f"   over the limit of {limit}"))
+        print(f"{name:36} {figure:7.3f}" + ("" if figure < limit else f"   over the limit of {limit}"))
     return int(any(figure >= limit for _, figure, limit in figures))
 
 

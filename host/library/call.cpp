@@ -35,9 +35,14 @@ std::string spell_value(const Field& field, const Value& value, Inputs& inputs) 
     }
     if (!repeats && (field.type != FieldType::input || value.items.size() > 1))
       throw InputError("`{}` takes {}", field.name, field.type == FieldType::input ? "only one array" : "no array");
-    words.push_back(words.empty() ? fmt::format("<{}>", field.name)
-                                  : fmt::format("<{} {}>", field.name, words.size() + 1));
-    inputs.arrays[words.back()] = std::get<Array>(item);
+    const auto& array = std::get<Array>(item);
+    const std::string& name = array.name.empty() ? field.name : array.name;
+    if (name.find_first_of("\n/") != std::string::npos)
+      throw InputError("`{}`: {} is no name for an array", field.name, quote(name));
+    std::string word = array.name.empty() && !words.empty() ? fmt::format("<{} {}>", name, words.size() + 1)
+                                                            : fmt::format("<{}>", name);
+    for (int k = 2; !inputs.arrays.emplace(word, array).second; ++k) word = fmt::format("<{} {}>", name, k);
+    words.push_back(word);
   }
   return fmt::to_string(fmt::join(words, repeats ? "\n" : ","));
 }

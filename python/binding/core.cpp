@@ -141,6 +141,7 @@ void bind_data(nb::module_& core) {
   nb::class_<Array>(core, "Array")
       .def_static("dense", dense_array)
       .def_static("sparse", sparse_array)
+      .def_rw("name", &Array::name)
       .def_ro("rows", &Array::rows)
       .def_ro("columns", &Array::columns)
       .def_prop_ro("is_sparse", [](const Array& array) { return !array.first_entry.empty(); })

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qflip import _core
+from qflip._mdp import Mdp
 from qflip._names import keyword_of, spell, spelled_errors
 from qflip._result import Result
 from qflip._settings import to_settings
@@ -71,5 +72,8 @@ def call(command: str, keywords: Mapping[str, Any]) -> Result:
         for item in items
         if isinstance(item, bytes)
     }
+    mdp = keywords.get("env")
+    if isinstance(mdp, Mdp):
+        files[f"<{mdp.name}>"] = "env"
     with spelled_errors(files):
-        return Result(running.take_result(), getattr(keywords.get("env"), "actions", 0))
+        return Result(running.take_result(), mdp.actions if isinstance(mdp, Mdp) else 0)

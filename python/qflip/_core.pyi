@@ -36,6 +36,7 @@ class CommandInfo:
     positional: str
 
 class Array:
+    name: str
     rows: int
     columns: int
     is_sparse: bool

@@ -141,8 +141,11 @@ class Mdp:
         "ast" for P[a, s, s'], or "sat" for P[s, a, s']. It may be left out where the shape tells.
     start
         A state, a list of equally likely states, "uniform", or an array with a probability for each state.
+    name
+        What plots and messages call it.
     """
 
+    name: str
     states: int
     actions: int
     gamma: float
@@ -160,9 +163,11 @@ class Mdp:
         gamma: float,
         axes: Literal["ast", "sat"] | None = None,
         start: Any = 0,
+        name: str = "env",
     ) -> None:
         if (rewards is None) == (costs is None):
             raise ValueError("give one of `rewards` and `costs`")
+        self.name = name
         keyword, payoff = ("costs", costs) if rewards is None else ("rewards", rewards)
         P = P if _lists_sparse(P) else real_array("P", P)
         order = _find_axes(P, axes)
@@ -192,6 +197,7 @@ class Mdp:
         except (TypeError, ValueError):
             raise ValueError("`env`: expected P[s][a] to list (probability, next state, reward, terminated)") from None
         mdp = cls.__new__(cls)
+        mdp.name = env.spec.id.rpartition("/")[2] if getattr(env, "spec", None) else "env"
         mdp._set(
             table, "reward", gamma, real_array("start", env.initial_state_distrib).copy() if start is None else start
         )

@@ -51,7 +51,9 @@ def _words(keyword: str, values: Any) -> list[bytes | _core.Array]:
 
 def _input(keyword: str, value: Any) -> bytes | _core.Array:
     if isinstance(value, Mdp) and keyword == "env":
-        return _core.Array.dense(value._transitions, value._header)
+        table = _core.Array.dense(value._transitions, value._header)
+        table.name = value.name
+        return table
     if hasattr(value, "unwrapped"):
         raise ValueError(f"`{keyword}`: convert a Gymnasium environment with qflip.Mdp.from_gymnasium(env, gamma=...)")
     return _word(keyword, value) if _is_scalar(value) else to_core(keyword, value)

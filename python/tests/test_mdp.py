@@ -128,6 +128,15 @@ def test_gymnasiums_tables_give_the_values_of_value_iteration(name: str, keyword
         start[:] = RANDOM.dirichlet(np.ones(states))
 
 
+def test_plots_and_errors_name_the_environment() -> None:
+    env = make("FrozenLake")
+    figure = qflip.solve(env=qflip.Mdp.from_gymnasium(env, gamma=0.9)).plot()["values"]
+    assert any("FrozenLake" in text.get_text() for text in figure.texts)
+    env.unwrapped.P[1][2].pop()
+    with pytest.raises(ValueError, match="`env`: <FrozenLake.*state 1, action 2 sum to 0.66"):
+        qflip.solve(env=qflip.Mdp.from_gymnasium(env, gamma=0.9))
+
+
 def test_an_environment_that_its_table_does_not_describe_is_refused() -> None:
     doubled = gymnasium.wrappers.TransformReward(make("FrozenLake"), lambda reward: 2 * float(reward))
     for env, message in [

@@ -96,7 +96,8 @@ class PartFitter {
  private:
   // Returns the rank.
   int solve(const FeatureBlock& part) {
-    const ScaledBlock scaled = scale_block(features_, probes_, part);
+    ScaledBlock scaled = scale_block(features_, probes_, part);
+    scaled.matrix.array().colwise() *= scaled.roots.array();
     Eigen::VectorXd target(scaled.roots.size());
     NoiseSum noise;
     for (Int64 i = 0; i < target.size(); ++i) {
@@ -106,8 +107,7 @@ class PartFitter {
     }
     const Int64 longer_side = std::max<Int64>(mdp_.pairs(), Int64{features_.blocks()} * features_.columns);
     Eigen::VectorXd solution;
-    const int rank = solve_shortest(scaled.roots.asDiagonal() * scaled.matrix, target,
-                                    static_cast<double>(longer_side) * 0x1p-52, solution);
+    const int rank = solve_shortest(scaled.matrix, target, static_cast<double>(longer_side) * 0x1p-52, solution);
     for (Int64 k = 0; k < solution.size(); ++k) {
       const Int64 index = Int64{part.block} * features_.stride() + part.used[k];
       weights_[index] = solution[k] / scaled.lengths[k];

@@ -7,10 +7,12 @@
 
 namespace qflip {
 
-// fill(row, emit) calls emit(column, value) for the row's entries.
+// fill(row, emit) calls emit(column, value) for the row's entries. A dense table can grow by `spare_rows` without being
+// copied.
 template <class Fill>
-FeatureTable build_table(bool dense, int rows, int columns, Fill fill) {
+FeatureTable build_table(bool dense, int rows, int columns, Fill fill, Int64 spare_rows = 0) {
   FeatureTable table{.kind = dense ? FeatureKind::dense : FeatureKind::sparse, .rows = rows, .columns = columns};
+  if (dense) table.values.reserve((rows + spare_rows) * table.stride());
   if (dense) table.values.resize(Int64{rows} * table.stride());
   for (int row = 0; row < rows; ++row) {
     fill(row, [&](Int64 column, double value) {

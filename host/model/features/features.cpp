@@ -41,9 +41,7 @@ FeatureTable read_features(const Mdp& mdp, const std::string& path, Domain domai
   }
   if (matrix.rows == mdp.states) {
     require_room_for_features(path, 0, 0, static_cast<double>(matrix.columns * actions));
-    FeatureTable table = table_of_rows(matrix, rows, terminal);
-    table.copies = mdp.actions();
-    return table;
+    return table_of_rows(matrix, rows, terminal, mdp.actions());
   }
   // A full grid of states and actions is fine too, though some of its pairs do not exist.
   if (matrix.rows != mdp.states * actions) {
@@ -83,7 +81,8 @@ std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec) {
   return "The features are functions of the state's number. If states have coordinates, give `coordinates` FILE.\n";
 }
 
-FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows, std::vector<bool> ignored) {
+FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows, std::vector<bool> ignored,
+                           int copies) {
   ignored.resize(matrix.rows);
   const auto columns = static_cast<double>(matrix.columns);
   const Int64 cells = matrix.rows * matrix.columns;
@@ -94,9 +93,15 @@ FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows,
   const bool dense = cells - entries < cells / 8 * 7;
   require_room_for_features(matrix.source, static_cast<double>(rows.size()),
                             dense ? columns : static_cast<double>(entries) / static_cast<double>(matrix.rows), columns);
-  return build_table(dense, static_cast<int>(rows.size()), static_cast<int>(matrix.columns), [&](int row, auto emit) {
+  const auto fill = [&](int row, auto emit) {
     if (!ignored[rows[row]]) matrix.for_each_finite(rows[row], emit);
-  });
+  };
+  // `learn` appends up to a row for each independent feature, to measure errors with.
+  const Int64 spare_rows = std::max(copies, 1) * std::min<Int64>(std::ssize(rows), matrix.columns);
+  FeatureTable table = build_table(dense, static_cast<int>(rows.size()), static_cast<int>(matrix.columns), fill,
+                                   std::min<Int64>(spare_rows, std::ssize(rows)));
+  table.copies = copies;
+  return table;
 }
 
 FeatureTable select_columns(const FeatureTable& features, const std::vector<int>& columns) {

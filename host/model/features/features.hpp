@@ -26,8 +26,9 @@ std::shared_ptr<const Matrix> read_coordinates(const Mdp& mdp, const std::string
 std::string describe_coordinates(const Mdp& mdp, const FeatureSpec& spec);
 
 // Takes the given rows, and stores them sparsely if most of the entries are zero. The rows of the matrix that `ignored`
-// marks count as zeros, whatever they hold.
-FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows, std::vector<bool> ignored = {});
+// marks count as zeros, whatever they hold. `copies` is as in FeatureTable.
+FeatureTable table_of_rows(const Matrix& matrix, const std::vector<Int64>& rows, std::vector<bool> ignored = {},
+                           int copies = 0);
 
 // The same features, stored sparsely even if they are a table, and only the given columns (ascending).
 FeatureTable select_columns(const FeatureTable& features, const std::vector<int>& columns);
