@@ -45,7 +45,7 @@ if(QFLIP_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(QFLIP_PYTHON)
+if(QFLIP_PYTHON AND NOT QFLIP_SANITIZE)  # an ordinary Python cannot load a sanitized extension
   add_subdirectory(python)
 endif()
 if(PROJECT_IS_TOP_LEVEL)

@@ -10,7 +10,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <atomic>
-#include <cstring>
 #include <future>
 #include <mutex>
 
@@ -30,7 +29,7 @@ using Item = std::variant<nb::bytes, Array>;
 using Cells = decltype(Column::cells);
 
 // A path, or a quotation that was cut short, need not be UTF-8.
-nb::object decoded(std::string_view text) {
+nb::object decoded(const std::string& text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
@@ -66,6 +65,8 @@ class Call {
     const Control control{stop_.get_token(), [this](double share) { share_done_ = share; }, notify};
     result_ = std::async(std::launch::async, [this, command, control] { return run(command, settings_, control); });
   }
+
+  ~Call() { stop(); }
 
   [[nodiscard]] bool wait(double seconds) const {
     return !result_.valid() || result_.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready;
