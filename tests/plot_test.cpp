@@ -70,8 +70,9 @@ TEST(Plot, AnAxisIsLogarithmicOnlyWhereThatShowsMore) {
 }
 
 TEST(Plot, ABlowUpSquashesNothingAndIsFlaggedInItsOwnColour) {
-  const Panel panel = laid_out({.ceiling = 2}, {curve_through({0.5, 0.2, 1e6}, {.mark = Mark::joined, .colour = 3}),
-                                                curve_through({0.6, 0.4, 1e9}, {.mark = Mark::joined, .colour = 4})});
+  const Panel panel = laid_out(
+      {.ceiling = 2}, {curve_through({0.5, 0.2, 1e6}, {.mark = Mark::points, .colour = 3}),
+                       curve_through({7, 8, 1e9}, {.colour = 4}), curve_through({0.6, 0.4, 1e9}, {.colour = 5})});
   EXPECT_LT(*panel.y.to, 1);
   EXPECT_THAT(legend_of(panel), ElementsAre("above the axis"));
   std::map<int, Point> flags;

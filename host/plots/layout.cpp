@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "host/input/text.hpp"
 #include "host/plots/plot.hpp"
@@ -175,8 +176,8 @@ void clear_ends(Axis& axis, const std::vector<double>& values) {
 
 bool is_curve(const Series& series) { return series.mark <= Mark::joined; }
 
-// Flags each place where a curve leaves the top or the bottom.
-void flag_departures(Panel& panel, const std::vector<std::vector<Point>>& points) {
+// Flags the points beyond the top or the bottom, unless a line can be seen to lead there.
+void flag_departures(Panel& panel, const std::vector<std::vector<Point>>& points, std::set<std::string>& remarks) {
   for (const Marker marker : {Marker::up, Marker::down}) {
     const auto is_out = [&](const Point& point) {
       return marker == Marker::up ? point.y > std::max(*panel.y.from, *panel.y.to)
@@ -184,12 +185,16 @@ void flag_departures(Panel& panel, const std::vector<std::vector<Point>>& points
     };
     const std::size_t before = panel.series.size();
     for (std::size_t k = 0; k < points.size(); ++k) {
-      std::vector<std::vector<double>> places;
-      for (std::size_t i = 0; is_curve(panel.series[k]) && i < points[k].size(); ++i) {
-        if (is_out(points[k][i]) && (panel.series[k].mark != Mark::line || i == 0 || !is_out(points[k][i - 1])))
-          places.push_back({points[k][i].x, 0});
+      if (!is_curve(panel.series[k]) || std::ranges::none_of(points[k], is_out)) continue;
+      const bool is_line = panel.series[k].mark != Mark::points;
+      if (is_line && !std::ranges::all_of(points[k], is_out)) {
+        remarks.insert("Some curves run off the axis.");
+        continue;
       }
-      if (places.empty()) continue;
+      std::vector<std::vector<double>> places;
+      for (const Point& point : is_line ? few_of(points[k], 25) : points[k]) {
+        if (is_out(point)) places.push_back({point.x, 0});
+      }
       panel.series.push_back(
           {.mark = Mark::flags, .colour = panel.series[k].colour, .marker = marker, .data = data_of(places)});
     }
@@ -256,7 +261,7 @@ void place_references(Panel& panel) {
   }
 }
 
-void settle_panel(Panel& panel, const TableSource& tables, bool& thinned) {
+void settle_panel(Panel& panel, const TableSource& tables, std::set<std::string>& remarks) {
   AxisContents across, up, shades;
   std::vector<double> marked_x, drawn_y;
   std::vector<std::vector<Point>> points;
@@ -268,7 +273,7 @@ void settle_panel(Panel& panel, const TableSource& tables, bool& thinned) {
       series.mark = Mark::joined;
     if (is_curve(series) && points.back().size() > most_points) {
       series.take(few_of(points.back(), most_points));
-      thinned = true;
+      remarks.insert(fmt::format("A long series shows {} of its points, evenly chosen.", most_points));
     }
     for (AxisContents* contents : {&across, &up, &shades}) contents->curves.emplace_back();
     for (const auto& [x, y, dx, dy, shade, error] : points.back()) {
@@ -289,7 +294,7 @@ void settle_panel(Panel& panel, const TableSource& tables, bool& thinned) {
   if (panel.is_shaded()) {
     settle_axis(panel.shade, std::move(shades), 6, true);
   } else {
-    flag_departures(panel, points);
+    flag_departures(panel, points, remarks);
     clear_ends(panel.x, marked_x);
     clear_ends(panel.y, drawn_y);
   }
@@ -310,9 +315,9 @@ void settle_panel(Panel& panel, const TableSource& tables, bool& thinned) {
 Plot lay_out(Plot plot, const TableSource& tables) {
   int before = 20;  // the room that every panel has at its left, and from there to the next panel
   int after = 0;
-  bool thinned = false;
+  std::set<std::string> remarks;
   for (Panel& panel : plot.panels) {
-    settle_panel(panel, tables, thinned);
+    settle_panel(panel, tables, remarks);
     int legend = 0;
     int entries = 0;
     for (const Series& series : panel.series) {
@@ -324,7 +329,7 @@ Plot lay_out(Plot plot, const TableSource& tables) {
       before = std::max(before, panel.shows_axes ? text_width(label) + 52 : 0);
     after = std::max(after, panel.width + (panel.is_shaded() ? colour_bar_width : 0) + legend + 30);
   }
-  if (thinned) plot.caption.push_back(fmt::format("A long series shows {} of its points, evenly chosen.", most_points));
+  plot.caption.insert(plot.caption.end(), remarks.begin(), remarks.end());
   const int count = static_cast<int>(plot.panels.size());
   // A panel whose axis has no label shares that of the one below.
   for (int k = 1; k < count && plot.columns == 1; ++k) {

@@ -72,6 +72,7 @@ set errorbars 0.6
 set pointintervalbox 0.01
 set format "%.8g"
 within(value, low, high) = value >= low && value <= high
+at_least(low, value) = value < low ? low : value
 {data}
 do for [format in "png svg pdf"] {{
 size = format eq "svg" ? 12.5 : 9
@@ -142,7 +143,7 @@ unset output
     for (const auto& [x, y, text, colour] : panel.notes)
       add(R"(set label {} at {}, {} center front textcolor "{}")", gnuplot_text(text), x, y, colour_code(colour));
     std::vector<std::string> parts;
-    for (const Series& series : panel.series) add_series(series, parts);
+    for (const Series& series : panel.series) add_series(series, panel.y, parts);
     parts.emplace_back("NaN notitle");  // gnuplot cannot draw a key alone
     add("plot {}\nunset label", fmt::join(parts, ", \\\n     "));
   }
@@ -171,7 +172,7 @@ unset output
     return fmt::format(R"($points{} using "x")", blocks_);
   }
 
-  void add_series(Series series, std::vector<std::string>& parts) {
+  void add_series(Series series, const Axis& y, std::vector<std::string>& parts) {
     const std::vector<Point> points = points_of(series, tables_);
     if (points.empty() && series.label.empty()) return;
     const std::string source = points.empty() ? "" : source_of(series, points);
@@ -183,10 +184,14 @@ unset output
     };
     const std::string colour = fmt::format(R"(linecolor "{}")", colour_code(series.colour));
     if (std::ranges::any_of(points, [](const Point& point) { return point.error > 0; })) {
-      parts.push_back(series.mark == Mark::line
-                          ? with({series.y - *series.error, series.y + *series.error},
-                                 "filledcurves fillstyle transparent solid 0.15 noborder " + colour + " notitle")
-                          : with({series.y, *series.error}, "yerrorbars pointtype -1 " + colour + " notitle"));
+      // On a logarithmic axis, gnuplot would drop an interval that reaches zero.
+      std::string low = expression(series.y - *series.error);
+      if (y.scale == Scale::log) low = fmt::format("at_least({:.3g}, {})", *y.from / 2, low);
+      const bool band = series.mark == Mark::line;
+      parts.push_back(fmt::format(
+          "{}{}:({}):({}) with {} {} notitle", source, band ? "" : ":(" + expression(series.y) + ")", low,
+          expression(series.y + *series.error),
+          band ? "filledcurves fillstyle transparent solid 0.15 noborder" : "yerrorbars pointtype -1", colour));
     }
     const std::string line =
         fmt::format("{} linewidth {} dashtype {}", colour, series.colour < most_colours ? 1.6 : 1.1,
