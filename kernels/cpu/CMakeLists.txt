@@ -8,7 +8,7 @@ set_source_files_properties(backend.cpp PROPERTIES COMPILE_OPTIONS "-fschedule-i
 function(add_instruction_set name)
   add_library(qflip_${name} OBJECT backend.cpp cholesky.cpp elimination.cpp gram.cpp lane_solver.cpp
               learners/engines.cpp learners/interleaved.cpp learners/shared_trajectory.cpp
-              products.cpp sorter.cpp sorting_network.cpp weighted_gram.cpp)
+              learners/tiles.cpp products.cpp sorter.cpp sorting_network.cpp weighted_gram.cpp)
   target_compile_options(qflip_${name} PRIVATE ${ARGN} -fopenmp-simd -fno-strict-aliasing -fno-gnu-unique)
   set_target_properties(qflip_${name} PROPERTIES UNITY_BUILD ${QFLIP_UNITY})
   target_compile_definitions(qflip_${name} PRIVATE QFLIP_CPU_ENTRY=qflip_open_${name})

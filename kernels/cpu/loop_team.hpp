@@ -133,6 +133,29 @@ class LoopTeam {
     });
   }
 
+  // The sums of several vectors of columns at a time stay in registers.
+  template <class Terms>
+  static void combine_rows(int count, const double* start, double* sums, Terms terms) {
+    const int whole = count / double_lanes;
+    for_each_group<4>(0, whole, [&](Int64 group, auto width) {
+      const Int64 first = group * double_lanes;
+      std::array<Doubles, width> held;
+      unroll<width>([&](Int64 v) { held[v] = load<Doubles>(start + first + v * double_lanes); });
+      terms([&](double factor, const double* row) {
+        unroll<width>([&](Int64 v) {
+          held[v] = fused(broadcast<Doubles>(factor), load<Doubles>(row + first + v * double_lanes), held[v]);
+        });
+      });
+      unroll<width>([&](Int64 v) { store(sums + first + v * double_lanes, held[v]); });
+    });
+    const int rest = whole * double_lanes;
+    if (rest == count) return;
+    for (int i = rest; i < count; ++i) sums[i] = start[i];
+    terms([&](double factor, const double* row) {
+      for (int i = rest; i < count; ++i) sums[i] = multiply_add(factor, row[i], sums[i]);
+    });
+  }
+
   // Slots are found in one loop and counted in another, because only the first vectorises.
   template <class Slot>
   static void count_into(Uint64* counters, int count, Slot slot) {

@@ -21,6 +21,8 @@ class ActionList {
     for (int pair = first_; pair < end_; ++pair) {
       const double found = value(pair);
       if (is_kept(pair)) kept_[pair - first_] = found;
+      first_least_ = found < least_ ? pair : first_least_;
+      last_least_ = found <= least_ ? pair : last_least_;
       least_ = smaller(least_, found);
     }
   }
@@ -42,17 +44,12 @@ class ActionList {
 
   // Evenly among those that tie.
   [[nodiscard]] QFLIP_KERNEL int greedy(Uint32 word) const {
+    if (first_least_ >= last_least_) return first_least_;
+    int to_skip = pick_below(ties(), word);
     int chosen = first_;
-    int count = 0;
-    for_each([&](int pair, double value) {
-      chosen = value == least_ ? pair : chosen;
-      count += value == least_ ? 1 : 0;
-    });
-    if (count <= 1) return chosen;
-    int to_skip = pick_below(count, word);
-    for_each([&](int pair, double value) {
-      chosen = to_skip >= 0 ? pair : chosen;
+    for_each([&](int, double value) {
       to_skip -= value == least_ ? 1 : 0;
+      chosen += to_skip >= 0 ? 1 : 0;
     });
     return chosen;
   }
@@ -98,6 +95,8 @@ class ActionList {
   int end_;
   Value value_;
   double least_ = INFINITY;
+  int first_least_ = first_;
+  int last_least_ = first_;
   std::array<double, Kept + 1> kept_;
 };
 

@@ -162,10 +162,8 @@ struct NetworkModel {
     const Rows<const double> rows{weights, hidden};
     const double* bias = rows[input.features.columns];
     double* sums = activation;
-    each_lane(team, [=](int h) { sums[h] = bias[h]; });
-    input.for_each_feature(input_row, [&](int j, double x) {
-      each_lane(team, [=, row = rows[j]](int h) { sums[h] = multiply_add(x, row[h], sums[h]); });
-    });
+    team.combine_rows(hidden, bias, sums,
+                      [&](auto add) { input.for_each_feature(input_row, [&](int j, double x) { add(x, rows[j]); }); });
     each_lane(team, [=](int h) { sums[h] = 1 - 2 / (portable_exp(2 * sums[h]) + 1); });
   }
 

@@ -21,6 +21,8 @@ QFLIP_HOST_DEVICE double map_lanes(double x, Function function) {
 // On sparse features a trace is lazy, so that a step costs its own features and not all those of the trace. The arrays
 // then hold z̃ and u, where z = fade·z̃ and w = u + owed·z̃ (after Wiering and Schmidhuber, 1998). That leaves rounding
 // where w should be zero, which would break ties among actions unevenly, so only evaluation may be lazy.
+// Where each entry of a table has its own step, that multiplies its share of what is owed. Second weights that follow
+// the trace are owed in the same way.
 template <Algorithm A, class Team, class Model, class Real = double>
 class TeamSpace : public SpaceBase<A, Team, Real> {
   using Base = SpaceBase<A, Team, Real>;
@@ -35,7 +37,7 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
         model_(model),
         traced_(learner.job.traced_rows[learner.index], learner.job.shape.rows),
         trace_decay_(learner.job.rules.gamma * learner.setting.lambda),
-        lazy_(trace_decay_ > 0 && !learner.job.rules.average && !by_visit()) {
+        lazy_(trace_decay_ > 0 && !learner.job.rules.average && !(has_eta && by_visit())) {
     assert(!by_visit() || job().rules.counts_visits);
     // A trace is dropped once it has fallen below 2⁻⁴⁰ of what was added to it.
     if (keeps_trace() && trace_decay_ < 1) {
@@ -44,15 +46,17 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
     } else {
       ageing_mask_ = INT64_MAX;
     }
+    if (lazy_second()) settle(0);  // to find its products
   }
 
   [[nodiscard]] QFLIP_KERNEL Real value(Weights, Site site) const {
     const Real stored = value_of(start_of(Weights{}), site);
-    return lazy() ? stored + owed_ * value_of(start_of(Trace{}), site) : stored;
+    return lazy() ? stored + owed_at(site.row, owed_) * value_of(start_of(Trace{}), site) : stored;
   }
 
   [[nodiscard]] QFLIP_KERNEL Real value(Second, Site site) const {
-    const Real stored = value_of(start_of(Second{}), site);
+    Real stored = value_of(start_of(Second{}), site);
+    if (lazy_second()) stored += second_.owed * value_of(start_of(Trace{}), site);
     return scales_second ? second_scale_ * stored : stored;
   }
 
@@ -63,8 +67,8 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
     if constexpr (is_dense) {
       return learner_.team.dot(model_.width(), second, trace);
     } else {
-      Real sum = 0;
-      for_each_traced_row([&](int row) { sum += second[row] * trace[row]; });
+      Real sum = fade_ * second_.dot_trace;
+      if (!lazy_second()) for_each_traced_row([&](int row) { sum += second[row] * trace[row]; });
       return scales_second ? second_scale_ * sum : sum;
     }
   }
@@ -85,14 +89,21 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
   }
 
   template <class Vector>
-  QFLIP_KERNEL void descend(Vector vector, Real amount, Site site) const {
+  QFLIP_KERNEL void descend(Vector vector, Real amount, Site site) {
     const Real scaled = stored_amount(vector, amount * shared_step());
     model_.gradient(site, [&](int row, auto derivative) { move(vector, row, at_row(scaled, row), derivative); });
+    if (std::is_same_v<Vector, Second> && lazy_second())
+      second_.dot_trace += scaled * value_of(start_of(Trace{}), site);
   }
 
-  QFLIP_KERNEL void descend(Second, Real amount, Trace) const {
+  QFLIP_KERNEL void descend(Second, Real amount, Trace) {
     if (!keeps_trace()) return descend(Second{}, latest_amount_ * amount, latest_site_);
     const Real scaled = stored_amount(Second{}, amount * shared_step());
+    if (lazy_second()) {
+      second_.owed += scaled * fade_;
+      second_.dot_trace += scaled * fade_ * second_.sq_trace;
+      return;
+    }
     for_each_traced_row([&](int row) { move(Second{}, row, at_row(scaled, row), StoredLanes<Real>{trace_of(row)}); });
   }
 
@@ -101,8 +112,10 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
     constexpr double least_scale = 0x1p-500;
     second_scale_ *= factor;
     if (!any_is_smaller(second_scale_, least_scale)) return;
-    scale(start_of(Second{}), job().shape.size(),
-          map_lanes(second_scale_, [](double x) { return std::abs(x) < least_scale ? x : 1; }));
+    const Real applied = map_lanes(second_scale_, [](double x) { return std::abs(x) < least_scale ? x : 1; });
+    scale(start_of(Second{}), job().shape.size(), applied);
+    second_.owed *= applied;
+    second_.dot_trace *= applied;
     second_scale_ = map_lanes(second_scale_, [](double x) { return std::abs(x) < least_scale ? 1 : x; });
   }
 
@@ -119,12 +132,19 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
       latest_site_ = site;
       latest_amount_ = rho * amount;
     } else if (lazy()) {
-      model_.gradient(site, [&, owed = owed_, unit = amount * (1 / fade_)](int row, auto derivative) {
-        const Real added = derivative(0) * unit;
-        *trace_of(row) += added;
-        learner_.arrays[row] -= owed * added;
-        traced_.touch(row, lazy_lifetime);
-      });
+      model_.gradient(site,
+                      [&, owed = owed_at(site.row, owed_), unit = amount * (1 / fade_)](int row, auto derivative) {
+                        const Real added = derivative(0) * unit;
+                        if constexpr (has_eta) {
+                          Real& second = start_of(Second{})[row];
+                          second_.dot_trace += (second + second_.owed * *trace_of(row)) * added;
+                          second_.sq_trace += (2 * *trace_of(row) + added) * added;
+                          second -= second_.owed * added;
+                        }
+                        *trace_of(row) += added;
+                        learner_.arrays[row] -= owed * added;
+                        traced_.touch(row, lazy_lifetime);
+                      });
       fade_ *= rho;
     } else if (rho == 0) {
       clear_trace();
@@ -154,6 +174,7 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
 
   QFLIP_KERNEL void fade_trace() {
     if (!keeps_trace()) return;
+    if (lazy()) return fade_lazily();
     for_each_traced_row([&](int row) { scale(trace_of(row), model_.width(), trace_decay_); });
     age_now_and_then();
   }
@@ -164,8 +185,11 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
   }
 
   QFLIP_KERNEL void count_visit(Site site) const {
-    if (std::is_same_v<Model, TabularModel> && job().rules.counts_visits)
-      learner_.arrays[job().layout.visits + site.row] += 1;
+    if (!std::is_same_v<Model, TabularModel> || !job().rules.counts_visits) return;
+    const bool step_changes = lazy() && owes_by_visit();
+    const double before = step_changes ? decay_of(site.row) : 0;
+    learner_.arrays[job().layout.visits + site.row] += 1;
+    if (step_changes) learner_.arrays[site.row] += (before - decay_of(site.row)) * owed_ * *trace_of(site.row);
   }
 
   QFLIP_KERNEL void end_episode() { clear_trace(); }
@@ -190,8 +214,8 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
  private:
   static constexpr bool is_dense = std::is_same_v<Model, DenseModel>;
   static constexpr bool is_solo = std::is_base_of_v<SoloModel, Model>;
-  static constexpr bool may_be_lazy =
-      is_solo && rule_has<A, Trait::lambda> && !rule_has<A, Trait::controls> && !rule_has<A, Trait::eta>;
+  static constexpr bool may_be_lazy = is_solo && rule_has<A, Trait::lambda> && !rule_has<A, Trait::controls>;
+  static constexpr bool has_eta = rule_has<A, Trait::eta>;
 
   // Sparse second weights are stored as h/second_scale, so that shrinking them all takes one multiplication.
   static constexpr bool scales_second = is_solo && Rule<A>::shrinks_second;
@@ -201,6 +225,11 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
   static constexpr int lazy_lifetime = 6;
 
   [[nodiscard]] QFLIP_KERNEL bool lazy() const { return may_be_lazy && lazy_; }
+  [[nodiscard]] QFLIP_KERNEL bool lazy_second() const { return has_eta && lazy(); }
+  [[nodiscard]] QFLIP_KERNEL bool owes_by_visit() const { return !Rule<A>::trace_holds_step && by_visit(); }
+  [[nodiscard]] QFLIP_KERNEL Real owed_at(int row, Real owed) const {
+    return owes_by_visit() ? at_row(owed, row) : owed;
+  }
 
   [[nodiscard]] QFLIP_KERNEL bool by_visit() const {
     return std::is_same_v<Model, TabularModel> && setting().alpha_decay > 0 && !job().rules.decays_by_episode;
@@ -260,10 +289,7 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
   QFLIP_KERNEL void move_and_fade(Real amount, AtRow amount_at) {
     if (lazy()) {
       owed_ += amount * fade_;
-      fade_ *= trace_decay_;
-      // Off the policy ρ may make a trace grow, and its rows then last longer.
-      if (fade_ < least_fade || fade_ > 1 / least_fade) settle(fade_ == 0 ? INT_MAX : fade_ < 1 ? 1 : -1);
-      return;
+      return fade_lazily();
     }
     for_each_traced_row([&](int row) {
       Real* trace = trace_of(row);
@@ -273,12 +299,25 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
     age_now_and_then();
   }
 
+  // Off the policy ρ may make a trace grow, and its rows then last longer.
+  QFLIP_KERNEL void fade_lazily() {
+    fade_ *= trace_decay_;
+    if (fade_ < least_fade || fade_ > 1 / least_fade) settle(fade_ == 0 ? INT_MAX : fade_ < 1 ? 1 : -1);
+  }
+
   QFLIP_KERNEL void settle(int ageing) {
+    LazySecond settled;
     for_each_traced_row([&, owed = owed_, fade = fade_](int row) {
       Real& trace = *trace_of(row);
-      learner_.arrays[row] += owed * trace;
+      learner_.arrays[row] += owed_at(row, owed) * trace;
+      if constexpr (has_eta) start_of(Second{})[row] += second_.owed * trace;
       trace *= traced_.life(row) > ageing ? fade : 0.0;
+      if constexpr (has_eta) {
+        settled.dot_trace += start_of(Second{})[row] * trace;
+        settled.sq_trace += trace * trace;
+      }
     });
+    second_ = settled;
     traced_.age(ageing);
     owed_ = 0;
     fade_ = 1;
@@ -308,12 +347,20 @@ class TeamSpace : public SpaceBase<A, Team, Real> {
     if (Model::sparse && learner_.team.leads()) traced_.age(by);
   }
 
+  // With h̃ = the stored second weights + owed·z̃.
+  struct LazySecond {
+    Real owed = 0;
+    Real dot_trace = 0;  // h̃ᵀz̃
+    Real sq_trace = 0;   // z̃ᵀz̃
+  };
+
   TracedRows traced_;
   double trace_decay_;
   bool lazy_;
   Int64 ageing_mask_ = 1;
   double fade_ = 1;
   Real owed_ = 0;
+  LazySecond second_;
   Real second_scale_ = 1;
   Site latest_site_{0};  // with λ = 0, z is latest_amount_ times its features
   Real latest_amount_ = 0;

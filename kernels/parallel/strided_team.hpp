@@ -47,6 +47,16 @@ struct StridedTeam : Thread {
     for_each(count, [=](int i) { target[i] = multiply_add(factor, source[i], target[i]); });
   }
 
+  // sums = start + Σ factor·row, where terms(add) calls add(factor, row) for each.
+  template <class Terms>
+  QFLIP_KERNEL void combine_rows(int count, const double* start, double* sums, Terms terms) const {
+    for_each(count, [&](int i) {
+      double sum = start[i];
+      terms([&](double factor, const double* row) { sum = multiply_add(factor, row[i], sum); });
+      sums[i] = sum;
+    });
+  }
+
   template <class Slot>
   QFLIP_KERNEL void count_into(Uint64* counters, int count, Slot slot) const {
     for_each(count, [&](int i) { this->add(counters + slot(i), 1); });

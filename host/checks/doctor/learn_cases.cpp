@@ -46,6 +46,7 @@ class CaseMaker {
     }
     for (LearnerSetting& setting : job_.settings) {
       if (!rule_.has(Trait::lambda)) setting.lambda = 0;
+      if (asked_.features.ones > 3) setting.alpha *= 3.0 / asked_.features.ones;
       if (rules.hidden > 0) setting.alpha /= 1 + rules.hidden / 8.0;
     }
   }
@@ -107,10 +108,10 @@ class CaseMaker {
         features.values.push_back(j < features.columns ? (3 * fraction() - 1) / std::sqrt(features.columns) : 0);
     }
     for (int row = 0; row < features.rows && shape.kind == FeatureKind::sparse; ++row) {
-      const int third = features.columns / 3;
-      for (int k = 0; k < (shape.ones ? 3 : 2 + row % 2); ++k) {
-        features.column.push_back(k * third + pick_below(third, word()));
-        features.values.push_back(shape.ones ? 1 : 0.2 + fraction() / 2);
+      const int part = features.columns / larger(shape.ones, 3);
+      for (int k = 0; k < (shape.ones > 0 ? shape.ones : 2 + row % 2); ++k) {
+        features.column.push_back(k * part + pick_below(part, word()));
+        features.values.push_back(shape.ones > 0 ? 1 : 0.2 + fraction() / 2);
       }
       features.first_entry.push_back(static_cast<int>(features.column.size()));
     }
@@ -216,14 +217,14 @@ LearnJob LearnCase::job() const { return CaseMaker(*this).make(); }
 
 std::string describe(const FeatureShape& features) {
   if (features.kind == FeatureKind::tabular) return "a table";
-  const char* kind = features.kind == FeatureKind::dense ? "dense" : features.ones ? "binary" : "sparse";
+  const char* kind = features.kind == FeatureKind::dense ? "dense" : features.ones > 0 ? "binary" : "sparse";
   return fmt::format("{} {} features{}", features.columns, kind, features.pairs ? " of pairs" : "");
 }
 
 LearnCase small_case_like(const LearnJob& job) {
   const bool ones = std::ranges::all_of(job.features.values, [](double x) { return x == 1; });
   LearnCase small{.algorithm = job.algorithm,
-                  .features = {.kind = job.features.kind, .ones = ones, .pairs = job.features.copies == 0},
+                  .features = {.kind = job.features.kind, .ones = ones ? 3 : 0, .pairs = job.features.copies == 0},
                   .rules = job.rules,
                   .settings = {},
                   .agents = 3,
@@ -263,12 +264,13 @@ std::vector<LearnCase> cases_of(Algorithm algorithm, bool thorough) {
     LearnCase& variant = variants[k];
     std::vector<FeatureShape> shapes = {{.kind = FeatureKind::sparse},
                                         {.kind = FeatureKind::dense, .columns = 5},
-                                        {.kind = FeatureKind::sparse, .ones = true}};
+                                        {.kind = FeatureKind::sparse, .ones = 3}};
     if (variant.rules.hidden == 0 && !rule.has(Trait::least_squares)) shapes.push_back({.kind = FeatureKind::tabular});
     if (rule.has(Trait::controls)) {
       shapes.push_back({.kind = FeatureKind::dense, .columns = 17, .pairs = true});
       shapes.push_back({.kind = FeatureKind::sparse, .pairs = true});
     }
+    if (thorough) shapes.push_back({.kind = FeatureKind::sparse, .columns = 24, .ones = 8});
     if (thorough) variant.length *= 2;
     if (thorough && k == 0 && !rule.has(Trait::batch)) variant.agents = 33;  // more than a warp
     for (std::size_t s = 0; s < shapes.size(); ++s) {

@@ -10,7 +10,7 @@ namespace qflip {
 struct FeatureShape {
   FeatureKind kind = FeatureKind::tabular;
   int columns = 9;     // unless it is a table
-  bool ones = false;   // sparse: every row is three ones, as in tile coding
+  int ones = 0;        // sparse: if not 0, every row is this many ones, as in tile coding
   bool pairs = false;  // in control: a row for each pair, and not a copy of the weights for each action
 };
 

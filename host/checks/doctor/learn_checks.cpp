@@ -90,7 +90,7 @@ Check check_of_cases(std::string name, std::vector<LearnCase> cases) {
 // Traces fade and are dropped, returns are read ahead again, and scaled vectors are rescaled.
 std::vector<LearnCase> long_learning_cases(bool thorough) {
   const FeatureShape table;
-  const FeatureShape tiles{.kind = FeatureKind::sparse, .columns = 150, .ones = true};
+  const FeatureShape tiles{.kind = FeatureKind::sparse, .columns = 150, .ones = 3};
   const FeatureShape dense{.kind = FeatureKind::dense, .columns = 90};
   std::vector<LearnCase> cases;
   const auto add = [&](Algorithm algorithm, FeatureShape features, double lambda, Int64 length) -> LearnCase& {
@@ -106,11 +106,14 @@ std::vector<LearnCase> long_learning_cases(bool thorough) {
   add(Algorithm::td, tiles, 0.5, 300);
   add(Algorithm::td, tiles, 0.2, 100).rules.hidden = 2;
   add(Algorithm::etd, tiles, 0.9, 300).off_policy = true;
+  add(Algorithm::tdc, tiles, 0.7, 200).off_policy = true;
+  add(Algorithm::td, table, 0, 200).settings = {{0.1, 0.7, 2}};
+  cases.back().states = 11;
   add(Algorithm::true_online, tiles, 0.3, 70);
   add(Algorithm::lambda_return, table, 0.6, 150).ending = 0.1;
   add(Algorithm::mc, tiles, 0, 200).ending = 0.003;
   add(Algorithm::tdrc, tiles, 0.3, 200).settings = {{0.01, 0.3, 0, 100}, {0.01, 0.3, 0, 90}};
-  cases.back().features.ones = false;
+  cases.back().features.ones = 0;
   if (!thorough) return cases;
   add(Algorithm::sarsa, {.kind = FeatureKind::dense, .columns = 3300}, 0.5, 60).states = 11;
   add(Algorithm::lstd, dense, 0, 2000).states = 150;

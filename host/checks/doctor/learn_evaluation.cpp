@@ -92,7 +92,7 @@ void gradient_td(Agent& agent, const Move& move, bool is_gtd2, double regularisa
   const double lambda = agent.setting.lambda;
   const Vector h = agent.h;
   const Vector z = agent.z = move.rho * (agent.gamma * lambda * agent.z + x);
-  const Vector lead = is_gtd2 ? Vector(h.dot(x) * x) : Vector(delta * z);
+  const Vector lead = is_gtd2 ? Vector(move.rho * h.dot(x) * x) : Vector(delta * z);
   agent.w += move.alphas.cwiseProduct(lead - agent.gamma * (1 - lambda) * h.dot(z) * next_x);
   agent.h += agent.setting.eta *
              (move.alphas.cwiseProduct(delta * z - h.dot(x) * x) - regularisation * agent.step_size_at(move) * h);

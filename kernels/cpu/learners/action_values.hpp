@@ -62,8 +62,7 @@ class ActionValues {
     const Quad least = least_of(count);
     Uint32 ties = -Uint32{explores};
     each([&](Quad& part, int first) { ties |= lane_bits(part == least) << first; });
-    const Uint64 members = set_members[ties & ((1U << count) - 1)];
-    const int action = static_cast<int>(members >> 4 * pick_below(static_cast<int>(members >> 60), word) & 15);
+    const int action = pick_member(ties & ((1U << count) - 1), word);
     std::array<double, most> values;
     each([&](Quad& part, int first) { store(&values[first], part); });
     return {action, values[action], least[0]};
@@ -90,6 +89,16 @@ class ActionValues {
     }
     return table;
   }();
+
+  // Depositing bits is slow on some processors, but on none that has AVX-512.
+  static QFLIP_HOST_DEVICE int pick_member(Uint32 set, Uint32 word) {
+#ifdef __AVX512BW__
+    return std::countr_zero(_pdep_u32(1U << pick_below(std::popcount(set), word), set)) % 16;
+#else
+    const Uint64 members = set_members[set];
+    return static_cast<int>(members >> 4 * pick_below(static_cast<int>(members >> 60), word) & 15);
+#endif
+  }
 
   static QFLIP_HOST_DEVICE Uint32 lane_bits(auto flags) {
 #ifdef __AVX2__

@@ -17,13 +17,7 @@ class DenseSettingsSpace : public SpaceBase<A, LoopTeam, SettingLanes> {
       : SpaceBase<A, LoopTeam, SettingLanes>(learner), model_{learner.job.features}, weights_(weights) {}
 
   [[nodiscard]] SettingLanes td_error(const Step<DenseSettingsSpace>& step) const {
-    const double* here = model_.row_of(step.here.row);
-    const double* next = model_.row_of(step.next.row);
-    const auto discount = broadcast<Doubles>(-step.discount);
-    std::array<Doubles, setting_lanes> falls{};
-    pay([&](Int64 i) { return fused(discount, load<Doubles>(next + i), load<Doubles>(here + i)); },
-        [&](int k, Doubles weights, Doubles difference) { falls[k] = fused(weights, difference, falls[k]); });
-    return step.cost - SettingLanes::sums_of(falls);
+    return step.cost - pay_and_find_falls(step.here.row, step.next.row, step.discount);
   }
 
   void extend_trace(Site site, double amount, double rho) {
@@ -34,27 +28,30 @@ class DenseSettingsSpace : public SpaceBase<A, LoopTeam, SettingLanes> {
   void follow_trace(SettingLanes amount) { owed_ = trace_amount_ * amount * this->decayed_alpha(); }
   static void end_episode() {}
 
-  void pause() const {
-    pay([](Int64) { return Doubles{}; }, [](int, Doubles, Doubles) {});
-  }
+  void pause() const { pay_and_find_falls(0, 0, 0); }
 
  private:
-  // Makes the owed update, and calls use(setting, its new weights, shared(i)) for each vector of features, from the
-  // i-th.
-  template <class Shared, class Use>
-  void pay(Shared shared, Use use) const {
+  // V(row) − discount·V(next), under the weights that the owed update gives. On its own it has all the registers.
+  [[gnu::noinline]] QFLIP_FLATTEN SettingLanes pay_and_find_falls(int row, int next, double discount) const {
+    const std::array<double*, setting_lanes> starts = weights_;
+    const double* before = model_.row_of(owed_row_);
+    const double* here = model_.row_of(row);
+    const double* there = model_.row_of(next);
     std::array<Doubles, Count> owed;
     unroll<Count>([&](int k) { owed[k] = broadcast<Doubles>(owed_[k]); });
-    const double* before = model_.row_of(owed_row_);
-    for (Int64 i = 0; i < model_.width(); i += double_lanes) {
+    std::array<Doubles, setting_lanes> falls{};
+    for (Int64 i = 0, width = model_.width(); i < width; i += double_lanes) {
       const auto features = load<Doubles>(before + i);
-      const Doubles common = shared(i);
+      const Doubles difference =
+          fused(broadcast<Doubles>(-discount), load<Doubles>(there + i), load<Doubles>(here + i));
+      std::array<Doubles, Count> weights;
+      unroll<Count>([&](int k) { weights[k] = fused(owed[k], features, load<Doubles>(starts[k] + i)); });
       unroll<Count>([&](int k) {
-        const Doubles weights = fused(owed[k], features, load<Doubles>(weights_[k] + i));
-        store(weights_[k] + i, weights);
-        use(k, weights, common);
+        store(starts[k] + i, weights[k]);
+        falls[k] = fused(weights[k], difference, falls[k]);
       });
     }
+    return SettingLanes::sums_of(falls);
   }
 
   DenseModel model_;

@@ -3,6 +3,7 @@
 #include "kernels/cpu/elimination.hpp"
 #include "kernels/cpu/learners/interleaved.hpp"
 #include "kernels/cpu/learners/shared_trajectory.hpp"
+#include "kernels/cpu/learners/tiles.hpp"
 #include "kernels/cpu/loop_launcher.hpp"
 #include "kernels/learn/engines.hpp"
 
@@ -38,7 +39,9 @@ std::vector<LearnEngineType> all_learn_engines() {
   shared.plan = [](const LearnJob& job, Int64 most) { return plan_shared_wave(backend, job, most); };
   LearnEngineType interleaved = learn_engine(backend, "interleaved", advance_interleaved);
   interleaved.suits = can_interleave;
-  return {shared, interleaved, learn_engine(backend, general_engine)};
+  LearnEngineType tiles = learn_engine(backend, "tiles", advance_on_tiles);
+  tiles.suits = has_usual_tilings;
+  return {shared, interleaved, tiles, learn_engine(backend, general_engine)};
 }
 
 }  // namespace qflip::cpu

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/cpu/learners/direct_space.hpp"
+#include "kernels/cpu/learners/tiles.hpp"
 #include "kernels/learn/rules/all.hpp"
 #include "kernels/learn/training.hpp"
 
@@ -87,6 +88,7 @@ void take_turns_on(FeatureKind kind, const LearnView& view, Stretch stretch) {
   switch (kind) {
     case FeatureKind::tabular: return run(SimdTable{});
     case FeatureKind::sparse:
+      if (features.ones == usual_tilings) return run(SimdTiles<usual_tilings, controls>{features});
       return features.ones > 0 ? run(SimdSparse<true, controls>{features}) : run(SimdSparse<false, controls>{features});
     case FeatureKind::dense:
       return features.copies > 0 ? run(SimdDense<controls>{features}) : run(SimdDense<false>{features});
@@ -111,7 +113,7 @@ bool can_interleave(const LearnJob& job) {
 bool advance_interleaved(const LearnJob& job, const LearnView& view, Stretch stretch) {
   const Wave wave = stretch.wave;
   if (!std::ranges::all_of(std::span(job.settings).subspan(wave.first_setting, wave.settings), is_traceless))
-    return false;
+    return advance_on_tiles(job, view, stretch);
   with_rule(job.algorithm, [&]<Algorithm A>(AlgorithmConstant<A>) {
     if constexpr (is_interleaved(A)) take_turns_on<A>(job.features.kind, view, stretch);
   });

@@ -8,7 +8,7 @@ namespace qflip::cpu {
 
 bool can_interleave(const LearnJob& job);
 
-// As advance_learners does, for such a job. Returns false, having done nothing, if the wave's learners keep traces.
+// As advance_learners does, for such a job. A wave that keeps traces goes to advance_on_tiles, which may decline it.
 bool advance_interleaved(const LearnJob& job, const LearnView& view, Stretch stretch);
 
 }  // namespace qflip::cpu

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "kernels/cpu/learners/dense_settings_space.hpp"
+#include "kernels/cpu/learners/tiles.hpp"
 #include "kernels/learn/layout.hpp"
 #include "kernels/learn/team_space.hpp"
 #include "kernels/learn/training.hpp"
@@ -128,6 +129,8 @@ void train_companions(const LearnJob& job, const LearnView& view, Stretch stretc
     if constexpr (steps_in_lanes(A)) {
       if (job.features.kind == FeatureKind::tabular)
         return train_woven<A>(view, stretch, group, TabularModel{}, scratch);
+      if (view.features.ones == usual_tilings)
+        return train_woven<A>(view, stretch, group, TileModel(view.features), scratch);
       train_woven<A>(view, stretch, group, SparseModel{{}, view.features}, scratch);
     }
   });

@@ -64,6 +64,41 @@ struct SimdSparse {
   }
 };
 
+// Rows of exactly `Ones` ones. With their number known, an update uses the very registers that the value was read into.
+template <int Ones, bool Copies>
+struct SimdTiles {
+  static constexpr bool has_copies = Copies;
+  static constexpr bool skips_values_to_explore = false;
+
+  FeatureView features;
+
+  static Int64 copy_offset(int action) { return action; }
+
+  [[nodiscard]] Int64 place(Int64 row, int k) const {
+    return Int64{features.column[row * Ones + k]} * (Copies ? features.copies : 1);
+  }
+
+  [[nodiscard]] double value(Int64 row, const double* w) const {
+    double sum = -0.0;
+    unroll<Ones>([&](int k) { sum += w[place(row, k)]; });
+    return sum;
+  }
+
+  // A row's columns all differ, so every load may come before the first store.
+  void add(Int64 row, double amount, double* w) const {
+    std::array<double*, Ones> targets;
+    std::array<double, Ones> sums;
+    unroll<Ones>([&](int k) { sums[k] = *(targets[k] = w + place(row, k)) + amount; });
+    unroll<Ones>([&](int k) { *targets[k] = sums[k]; });
+  }
+
+  [[nodiscard]] ActionValues actions(Int64 row, int /*count*/, const double* w) const {
+    ActionValues sums = ActionValues::at(w + place(row, 0));
+    unroll<Ones - 1>([&](int k) { sums.add(w + place(row, k + 1)); });
+    return sums;
+  }
+};
+
 // The dot products of `shared` with Count vectors that follow one another.
 template <int Count>
 [[gnu::noinline]] QFLIP_FLATTEN void dot_with_each(const double* shared, const double* vectors, Int64 length,

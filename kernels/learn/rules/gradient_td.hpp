@@ -27,14 +27,14 @@ struct GradientTd : RuleDefaults {
       space.follow_trace(error);
     } else {
       space.fade_trace();
-      space.descend(Weights{}, predicted, step.here);
+      space.descend(Weights{}, step.rho * predicted, step.here);
     }
     space.descend(Weights{}, -correction, step.next);
     return error;
   }
 };
 
-// w += α((hᵀx)x − γ(1 − λ)(hᵀz)x′)
+// w += α(ρ(hᵀx)x − γ(1 − λ)(hᵀz)x′)
 template <>
 struct Rule<Algorithm::gtd2> : GradientTd<false, false> {};
 

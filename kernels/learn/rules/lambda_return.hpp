@@ -12,6 +12,7 @@ template <>
 struct Rule<Algorithm::lambda_return> : RuleDefaults {
   using Estimate = Second;
   static constexpr SecondWeights second = SecondWeights::start_as_copy;
+  static constexpr bool trace_holds_step = true;
 
   // After a short episode it is quicker to copy only the weights of the states visited.
   static int memory(const LearnJob& job) {

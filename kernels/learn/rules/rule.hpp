@@ -73,7 +73,8 @@ struct RuleDefaults {
   using Estimate = Weights;  // what is measured, and acted on
   static constexpr SecondWeights second = SecondWeights::none;
   static constexpr bool shrinks_second = false;
-  static constexpr bool keeps_inverse = false;  // of least squares' matrix
+  static constexpr bool trace_holds_step = false;  // it uses add_trace, and not follow_trace
+  static constexpr bool keeps_inverse = false;     // of least squares' matrix
   static int memory(const LearnJob& job) { return job.rules.replay_size; }
 };
 

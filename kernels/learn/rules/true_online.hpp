@@ -21,6 +21,8 @@ QFLIP_KERNEL Real lengthen_returns(Space& space, const Step<Space>& step, Real o
 
 template <>
 struct Rule<Algorithm::true_online> : RuleDefaults {
+  static constexpr bool trace_holds_step = true;
+
   template <class Space>
   static QFLIP_KERNEL auto learn(Space& space, const Step<Space>& step) {
     const auto old_value = space.old_value;
