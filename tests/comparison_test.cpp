@@ -189,6 +189,17 @@ TEST(DefaultStep, ApproachesTheValuesUnderEveryRuleInAnyUnitsOfTheFeatures) {
   }
 }
 
+// An ε-greedy policy gets −51 along the edge, and −21 at best.
+TEST(DefaultStep, ApproachesAGoodPolicyOnTheCliffUnderEveryRule) {
+  const Mdp cliff = built_in("cliff");
+  for (const RuleInfo& rule : all_rules) {
+    if (!rule.has(Trait::controls) || rule.fixed_point == FixedPoint::none) continue;
+    const Outcome outcome(cliff, "tabular",
+                          {.algorithm = rule.algorithm, .agents = 4, .points = 5, .greedy_agents = 0});
+    EXPECT_LT(outcome.last().episode_cost.mean, 70) << rule.name;
+  }
+}
+
 TEST_F(Program, TheWrittenFeaturesGiveTheSameRunAgain) {
   for (const auto& [job, features, file] : {std::tuple("--algo lstd", "random:d=30", "features.npy"),
                                             {"--algo q", "tile:tilings=2,tiles=12", "features.npz"}}) {

@@ -33,14 +33,11 @@ ComparisonSettings read_comparison(const Options& options) {
     if (std::ranges::count(settings.algorithms, all_rules[place].algorithm) == 0)
       settings.algorithms.push_back(all_rules[place].algorithm);
   }
-  const auto any_rule = [&](Trait trait) {
-    return std::ranges::any_of(settings.algorithms, [&](Algorithm rule) { return has_trait(rule, trait); });
-  };
   settings.shared.iid = options.choice<bool>("sampling");
   settings.shared.measures_rmspbe = true;
-  options.allow_only_if(settings.shared.replay > 0 || any_rule(Trait::batch), "replay-size",
-                        "with `replay`, and to `algo` " + rules_with(Trait::batch));
-  options.allow_only_if(any_rule(Trait::least_squares), "ridge", "to `algo` " + rules_with(Trait::least_squares));
+  options.allow_only_if(settings.shared.replay > 0, "replay-size", "with `replay`");
+  options.allow_only_if(std::ranges::any_of(settings.algorithms, is_least_squares), "ridge",
+                        "to `algo` " + rules_with(Trait::least_squares));
   (void)settings.methods();  // so that bad options are refused before a large MDP is read
   return settings;
 }

@@ -30,6 +30,7 @@ LearnSettings narrowed(LearnSettings settings, Algorithm algorithm, const std::v
   if (only_for_others(Trait::replay)) settings.replay = 0;
   if (only_for_others(Trait::target_period)) settings.target_period.reset();
   if (only_for_others(Trait::batch)) {
+    settings.batch_size.reset();
     settings.batch_period.reset();
     settings.batch_iterations.reset();
   }

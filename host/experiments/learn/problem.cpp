@@ -17,6 +17,8 @@ namespace {
 constexpr Int64 endless_episode_cap = 1000;
 constexpr Int64 control_episode_cap = 10'000;
 
+// A batch rule forgets what it no longer stores, so one episode that runs to the cut must not push out the rest.
+constexpr int usual_batch_size = 10 * control_episode_cap;
 constexpr Int64 usual_refits = 25;
 constexpr int usual_batch_iterations = 20;
 
@@ -244,7 +246,8 @@ LearnerRules make_rules(const LearnProblem& problem, const Chain& chain, Feature
           .counts_steps = settings.counts_steps(),
           .max_episode_steps = episode_cap(problem, chain),
           .replay = settings.replay,
-          .replay_size = settings.replay > 0 || batch ? settings.replay_size : 0,
+          .replay_size =
+              batch ? settings.batch_size.value_or(usual_batch_size) : (settings.replay > 0 ? settings.replay_size : 0),
           .target_period = settings.target_period.value_or(0),
           .batch_period = batch ? settings.batch_period.value_or(divide_up(settings.length(), usual_refits)) : 0,
           .batch_iterations = batch ? settings.batch_iterations.value_or(usual_batch_iterations) : 0,

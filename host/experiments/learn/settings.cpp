@@ -90,7 +90,9 @@ void LearnSettings::check() const {
   needs(Trait::network, hidden > 0, "`hidden`");
   needs(Trait::replay, replay > 0, "`replay`");
   needs(Trait::target_period, target_period.has_value(), "`target-period`");
-  needs(Trait::batch, batch_period || batch_iterations, batch_period ? "`batch-period`" : "`batch-iterations`");
+  needs(Trait::batch, batch_size.has_value(), "`batch-size`");
+  needs(Trait::batch, batch_period.has_value(), "`batch-period`");
+  needs(Trait::batch, batch_iterations.has_value(), "`batch-iterations`");
   needs(Trait::controls, temperature.has_value(), "`explore` boltzmann");
   needs(Trait::controls, greedy_agents.has_value(), "`greedy-agents`");
   refuse_if(temperature && epsilon, "`explore` boltzmann replaces `epsilon`; give one of them");

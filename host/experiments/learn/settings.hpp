@@ -59,6 +59,7 @@ struct LearnSettings {
   std::vector<double> etas;          // empty: 1
   std::vector<double> n_steps;       // empty: usual_n_step
   std::optional<Int64> target_period;
+  std::optional<int> batch_size;
   std::optional<Int64> batch_period;
   std::optional<int> batch_iterations;
   ErrorWeighting error_weighting = ErrorWeighting::visits;

@@ -107,16 +107,26 @@ double visits_to_hold(const LearnProblem& problem, double steps) {
   return std::max(visits / greatest_fall(problem), std::min(2 * hops / job.settings[0].alpha, 10 * visits + 10));
 }
 
+struct Schedule {
+  double alpha;
+  double tau;
+};
+
+// For tabular control without traces. Double Q's tables value each other's choices, so full steps drive them apart.
+Schedule table_schedule(const LearnProblem& problem) {
+  return problem.job.algorithm == Algorithm::double_q ? Schedule{0.5, 100} : Schedule{1, 10};
+}
+
 }  // namespace
 
 double default_alpha(const LearnProblem& problem, const Policies& policies, double largest_sq_norm) {
-  if (problem.controls_table_without_traces()) return 1;
+  if (problem.controls_table_without_traces()) return table_schedule(problem).alpha;
   return to_two_digits(std::min(0.3, 0.6 / longest_trace(problem)) / largest_correction(problem, largest_sq_norm) /
                        importance_factor(problem, policies));
 }
 
 StepDecay default_decay(const LearnProblem& problem, const Policies& policies) {
-  if (problem.controls_table_without_traces()) return {10};
+  if (problem.controls_table_without_traces()) return {table_schedule(problem).tau};
   const LearnSettings& settings = problem.settings;
   const auto length = static_cast<double>(settings.length());
   const double steps = length * (settings.counts_steps() ? 1 : steps_per_episode(problem.job));
