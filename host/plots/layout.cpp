@@ -126,7 +126,7 @@ void settle_axis(Axis& axis, AxisContents contents, int most_ticks, bool upright
     values.insert(values.end(), curve.begin(), curve.end());
   }
   std::ranges::sort(values);
-  const bool whole = (!upright || (axis.from && axis.to)) &&
+  const bool whole = (!upright || (axis.from && axis.to > *axis.from + 1)) &&
                      std::ranges::all_of(values, [](double value) { return value == std::floor(value); });
   if (values.empty() ? axis.from.value_or(0) <= 0 : values.front() < 1e-250) axis.scale = Scale::linear;
   if (axis.scale == Scale::automatic)
