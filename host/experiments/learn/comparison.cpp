@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/errors.hpp"
+#include "host/experiments/learn/baird.hpp"
 #include "host/experiments/learn/learn_work.hpp"
 
 namespace qflip {
@@ -40,6 +41,12 @@ LearnSettings narrowed(LearnSettings settings, Algorithm algorithm, const std::v
 // Enough for the spread of a difference, and few enough to keep a checkpoint small.
 Int64 count_paired_agents(Int64 settings) {
   return settings == 1 ? 0 : std::clamp<Int64>((Int64{1} << 19) / settings, 64, 1 << 14);
+}
+
+// A run's record gives `features` its usual default also on Baird's example, so the name keeps those learners apart.
+std::string stage_name(std::size_t method, const LearnProblem& problem) {
+  const bool own_features = is_baird(problem.mdp) && problem.features_label == baird_name;
+  return fmt::format("learners{}{}", method == 0 ? "" : fmt::format(" {}", method + 1), own_features ? " baird" : "");
 }
 
 }  // namespace
@@ -131,7 +138,7 @@ std::vector<SettingResult> LearnComparison::run(const Executor& executor) const 
   for (std::size_t k = 0; k < methods_.size(); ++k) {
     const std::shared_ptr<const LearnProblem> problem = whole(*methods_[k].problem);
     LearnWork work(*problem, executor);
-    carry_out(work, executor, k == 0 ? "learners" : fmt::format("learners {}", k + 1));
+    carry_out(work, executor, stage_name(k, *problem));
     std::ranges::move(work.take_results(), std::back_inserter(results));
     if (executor.checkpoint != nullptr && executor.checkpoint->cut_short) break;
   }
