@@ -76,7 +76,7 @@ Benchmark learner_benchmark(std::string name, const std::shared_ptr<const Mdp>& 
   };
   return {std::move(name),
           "steps",
-          static_cast<double>(*settings.steps),
+          static_cast<double>(*settings.steps * std::max<Int64>(1, std::ssize(settings.alphas))),
           ceiling,
           work,
           Check{"learning", [job = LearnProblem(*track, settings).job](
@@ -94,6 +94,8 @@ std::vector<Benchmark> all_benchmarks(Uint64 seed) {
     return LearnSettings{
         .algorithm = algorithm, .features = parse_feature_spec(features), .epsilon = 0.3, .steps = steps, .seed = seed};
   };
+  LearnSettings step_sizes = evaluation(Algorithm::td, "tile:tilings=8,tiles=3", 50'000);
+  for (int k = 20; k > 0; --k) step_sizes.alphas.push_back(0.001 * k);
   // A step reads the values of two states, or of all the next state's actions, and changes those of one.
   return {flip_benchmark("lstsq-small", solved, 32, {10}),
           flip_benchmark("lstsq-paper", solved, 400, {120}),
@@ -110,6 +112,7 @@ std::vector<Benchmark> all_benchmarks(Uint64 seed) {
           learner_benchmark("tabular", track, evaluation(Algorithm::q, "tabular", 200'000), Ceiling::memory, 8 * 11),
           learner_benchmark("sparse", track, evaluation(Algorithm::td, "tile:tilings=8,tiles=3", 50'000),
                             Ceiling::memory, 8 * 3 * 8),
+          learner_benchmark("step-sizes", track, step_sizes, Ceiling::memory, 8 * 3 * 8),
           learner_benchmark("dense", track, evaluation(Algorithm::td, "rbf:d=100,width=2", 50'000),
                             Ceiling::double_gemm, 6 * 100),
           learner_benchmark("lstd", track, evaluation(Algorithm::lstd, "poly:degree=3", 10'000), Ceiling::double_gemm,

@@ -67,7 +67,7 @@ Command bench_command() {
            {choices_field("workloads",
                           {"lstsq-small", "lstsq-paper", "lstsq-large", "grid-paper", "grid-large", "basis-rademacher",
                            "basis-uniform", "basis-sparse", "sample-paper", "sample-large", "histogram", "fits",
-                           "tabular", "sparse", "dense", "lstd"},
+                           "tabular", "sparse", "step-sizes", "dense", "lstd"},
                           "All by default"),
             {"baseline", FieldType::text, "DIR",
              "Exit with status 1 if anything is slower than in this earlier run, beyond the noise"},

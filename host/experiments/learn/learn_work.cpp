@@ -8,12 +8,23 @@
 namespace qflip {
 namespace {
 
+// An iteration of a batch rule passes over the distinct transitions that are stored, and over its matrix.
+double refit_cost(const LearnJob& job) {
+  if (!has_trait(job.algorithm, Trait::batch)) return 0;
+  const double row = static_cast<double>(job.features.values.size()) / job.features.rows;
+  const double transitions = std::min<double>(job.rules.replay_size, 2 * std::ssize(job.dynamics.action));
+  const double iteration =
+      transitions * (job.dynamics.most_actions + row) * (2 + row / 4) + square<double>(ParameterShape(job).size());
+  return static_cast<double>(divide_up(job.points.back(), job.rules.batch_period)) * job.rules.batch_iterations *
+         iteration;
+}
+
 double learner_cost(const LearnJob& job) {
   const double episode = std::min(job.episode_length, static_cast<double>(job.rules.max_episode_steps));
   const double row = static_cast<double>(job.features.values.size()) / job.features.rows;
   const double step = 15 + row / 4 * (1 + job.rules.replay) * std::max(1, job.rules.hidden) +
                       (is_least_squares(job.algorithm) ? row * job.features.columns / 4 : 0);
-  return static_cast<double>(job.points.back()) * (job.rules.counts_steps ? 1 : episode) * step;
+  return static_cast<double>(job.points.back()) * (job.rules.counts_steps ? 1 : episode) * step + refit_cost(job);
 }
 
 // A wave takes under about a second, and leaves enough units to share out. The CPU runs four learners at a time best.
