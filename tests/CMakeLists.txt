@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-list(FILTER sources EXCLUDE REGEX "/(team|emulator)_test.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(team|emulator|emulated_learners)_test.cpp$")
 add_executable(qflip_tests ${sources})
 set_target_properties(qflip_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY} UNITY_BUILD_BATCH_SIZE 9 INSTALL_RPATH "$ORIGIN")
 target_compile_options(qflip_tests PRIVATE -O1)
@@ -35,8 +35,8 @@ target_link_libraries(qflip_team_tests PRIVATE qflip_host Eigen3::Eigen GTest::g
 
 # The tuned CUDA kernels on an emulator. Its guard pages catch a wrong index, and UBSan a misaligned load.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
-add_executable(qflip_emulator_tests emulator_test.cpp ${cpu}/cholesky.cpp ${cpu}/gram.cpp ${cpu}/sorter.cpp
-               ${cpu}/sorting_network.cpp)
+add_executable(qflip_emulator_tests emulator_test.cpp emulated_learners_test.cpp ${cpu}/cholesky.cpp
+               ${cpu}/gram.cpp ${cpu}/sorter.cpp ${cpu}/sorting_network.cpp)
 set_target_properties(qflip_emulator_tests PROPERTIES UNITY_BUILD ${QFLIP_UNITY})
 target_compile_options(qflip_emulator_tests PRIVATE -O1 -fno-strict-aliasing -Wno-unknown-pragmas -fsanitize=alignment
                        -fsanitize-undefined-trap-on-error)

@@ -1,4 +1,5 @@
-add_library(qflip_cuda MODULE backend.cu cholesky.cu context.cu sorter.cu square_solver.cu weighted_gram.cu)
+add_library(qflip_cuda MODULE backend.cu cholesky.cu context.cu sorter.cu square_solver.cu weighted_gram.cu
+            learners/dense_kernels.cu learners/network_kernels.cu learners/sparse_kernels.cu learners/table_kernels.cu)
 target_compile_options(qflip_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr --fmad=false -lineinfo)
 target_link_libraries(qflip_cuda PRIVATE CUDA::cublas CUDA::cusolver)
 if(QFLIP_PYTHON)

@@ -1,11 +1,11 @@
 #include "kernels/backend_device.hpp"
 #include "kernels/cuda/cholesky.cuh"
+#include "kernels/cuda/learners/engines.cuh"
 #include "kernels/cuda/module.hpp"
 #include "kernels/cuda/sorter.cuh"
 #include "kernels/cuda/square_solver.cuh"
 #include "kernels/cuda/tuned/flip_engines.cuh"
 #include "kernels/cuda/weighted_gram.cuh"
-#include "kernels/learn/engines.hpp"
 #include "kernels/parallel/basis_products.hpp"
 
 namespace qflip::cuda {
@@ -56,7 +56,10 @@ struct CudaBackend : Context {
     device.fit_engines.push_back(resident_fit_engine</*EvaluatesPolicies=*/true>(*this));
   }
 
-  void list_learn_engines(Device& device) { device.learn_engines.push_back(learn_engine(*this, general_engine)); }
+  void list_learn_engines(Device& device) {
+    device.learn_engines = fast_learn_engines(*this);
+    device.learn_engines.push_back(learn_engine(*this, general_engine));
+  }
 };
 
 }  // namespace qflip::cuda

@@ -76,6 +76,14 @@ Int64 Context::free_memory() const {
   return static_cast<Int64>(free);
 }
 
+// The ratio is 2 on cards for data centres, and 32 or 64 on the others.
+bool Context::has_slow_float64() const {
+  int ratio = 0;
+  check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, index_),
+        "reading the GPU's properties");
+  return ratio >= 16;
+}
+
 cublasHandle_t Context::blas() {
   if (!blas_) {
     cublasHandle_t handle = nullptr;

@@ -61,6 +61,7 @@ class Context {
   void make_current() const;
   [[nodiscard]] DeviceInfo info() const;
   [[nodiscard]] Int64 free_memory() const;
+  [[nodiscard]] bool has_slow_float64() const;
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
   // Made on first use, since they take time and memory that sampling does not need.

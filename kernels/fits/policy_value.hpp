@@ -1,4 +1,5 @@
-// The start value of each fit's greedy policy, a team to a policy, by value iteration on the states that it can reach.
+// The start value of the greedy policies of fits or learners, a team to a policy, by value iteration on the states that
+// it can reach.
 //
 // As on the host (host/model/exact/chain_values.cpp), an episode is a series of attempts, each of which ends it or goes
 // back to the draw of a start state. With `cost` the expected cost of an attempt and `ended` the chance that it ends
@@ -6,6 +7,7 @@
 // converge is left to the host.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/fits/job.hpp"
@@ -54,6 +56,31 @@ struct PolicyView {
   Rows<PartialAttempt> attempts;  // two for each node
   FitOutcome* outcomes;
 };
+
+// Takes the memory to evaluate `capacity` policies at once. `greedy` has a word for each state.
+template <class Backend>
+PolicyView make_policy_view(Backend& backend, Memory<Backend>& memory, const FitDynamics& dynamics,
+                            const int* first_pair, Rows<Uint64> greedy, FitOutcome* outcomes, int capacity) {
+  const auto states = static_cast<int>(greedy.stride);
+  const auto edges = smaller<Int64>(std::ssize(dynamics.outcomes) + std::ssize(dynamics.starts), most_policy_edges);
+  const Int64 nodes = smaller<Int64>(states, edges) + 1;
+  return {states,
+          first_pair,
+          memory.share(backend, dynamics.first_outcome),
+          memory.share(backend, dynamics.outcomes),
+          memory.share(backend, dynamics.costs),
+          memory.share(backend, dynamics.starts),
+          memory.share(backend, dynamics.start_probabilities),
+          static_cast<int>(dynamics.starts.size()),
+          dynamics.gamma,
+          std::ranges::all_of(dynamics.costs, [](double cost) { return cost > 0; }),
+          greedy,
+          memory.template rows<int>(capacity, states),
+          memory.template rows<PolicyNode>(capacity, nodes),
+          memory.template rows<StepOutcome>(capacity, edges),
+          memory.template rows<PartialAttempt>(capacity, 2 * nodes),
+          outcomes};
+}
 
 // Every node's true cost and chance to end lie between the least and the most of (its value so far) / (1 − undecided).
 // Quatmann and Katoen, "Sound value iteration" (2018).

@@ -1,8 +1,6 @@
 // The fit engine whose fits stay on the device. It measures their damage there, and sends back one outcome a trial.
 #pragma once
 
-#include <algorithm>
-
 #include "kernels/fits/measure.hpp"
 #include "kernels/fits/policy_value.hpp"
 
@@ -31,7 +29,10 @@ class ResidentFits final : public FitEngine {
                  memory_.template rows<Uint64>(capacity, policy_states),
                  memory_.template array<FitOutcome>(capacity)};
     unevaluated_ = memory_.template array<int>(capacity);
-    if (EvaluatesPolicies && policy_states > 0) make_room_for_policies(capacity);
+    if (EvaluatesPolicies && policy_states > 0) {
+      policies_ = make_policy_view(backend, memory_, job.dynamics, measures_.first_pair, measures_.greedy,
+                                   measures_.outcomes, capacity);
+    }
   }
 
   [[nodiscard]] Int64 bytes() const { return pipeline_.bytes() + memory_.bytes(); }
@@ -53,28 +54,6 @@ class ResidentFits final : public FitEngine {
   }
 
  private:
-  void make_room_for_policies(int capacity) {
-    const FitDynamics& dynamics = job_.dynamics;
-    const auto edges = smaller<Int64>(std::ssize(dynamics.outcomes) + std::ssize(dynamics.starts), most_policy_edges);
-    const Int64 nodes = smaller<Int64>(job_.states(), edges) + 1;
-    policies_ = {job_.states(),
-                 measures_.first_pair,
-                 memory_.share(backend_, dynamics.first_outcome),
-                 memory_.share(backend_, dynamics.outcomes),
-                 memory_.share(backend_, dynamics.costs),
-                 memory_.share(backend_, dynamics.starts),
-                 memory_.share(backend_, dynamics.start_probabilities),
-                 static_cast<int>(dynamics.starts.size()),
-                 dynamics.gamma,
-                 std::ranges::all_of(dynamics.costs, [](double cost) { return cost > 0; }),
-                 measures_.greedy,
-                 memory_.template rows<int>(capacity, job_.states()),
-                 memory_.template rows<PolicyNode>(capacity, nodes),
-                 memory_.template rows<StepOutcome>(capacity, edges),
-                 memory_.template rows<PartialAttempt>(capacity, 2 * nodes),
-                 measures_.outcomes};
-  }
-
   // In one copy, through the terms' memory, which is free by now.
   void fetch_unevaluated_policies(FitBatch& batch) {
     std::vector<int> trials;

@@ -85,11 +85,7 @@ class ControlSpace : public TeamSpace<A, Team, Model> {
     }
   }
 
-  [[nodiscard]] QFLIP_KERNEL double coldness() const {
-    const LearnerRules& rules = job().rules;
-    return 1 /
-           (rules.end_temperature + (rules.start_temperature - rules.end_temperature) * learner_.now.temperature_share);
-  }
+  [[nodiscard]] QFLIP_KERNEL double coldness() const { return 1 / temperature(job().rules, learner_.now); }
 
   [[nodiscard]] QFLIP_KERNEL bool explores(const RandomBlock& bits) const {
     return bits[explore_word] < job().rules.explore_below();

@@ -11,8 +11,9 @@ Int64 wave_bytes(Backend& backend, const LearnJob& job, WavePlan plan) {
   return LearnPipeline<Backend>(backend, job, plan, /*dry_run=*/true).bytes();
 }
 
+// `other_bytes` is what an engine needs beside the pipeline.
 template <class Backend>
-WavePlan plan_wave(Backend& backend, const LearnJob& job, Int64 most) {
+WavePlan plan_wave(Backend& backend, const LearnJob& job, Int64 most, Int64 other_bytes = 0) {
   backend.make_current();
   most = smaller<Int64>(most, Backend::most_samples);
   if (is_least_squares(job.algorithm) && Backend::has_watchdog) {
@@ -24,7 +25,7 @@ WavePlan plan_wave(Backend& backend, const LearnJob& job, Int64 most) {
                     static_cast<int>(std::min<Int64>({std::ssize(job.settings), most, Backend::most_settings}))};
   plan.agents = static_cast<int>(larger<Int64>(1, smaller(job.agents, most / plan.settings)));
   const Int64 budget = backend.wave_budget();
-  const auto bytes = [&] { return wave_bytes(backend, job, plan); };
+  const auto bytes = [&] { return wave_bytes(backend, job, plan) + other_bytes; };
   for (plan.bytes = bytes(); plan.bytes > budget && plan.agents * plan.settings > 1; plan.bytes = bytes()) {
     int& shrinking = plan.agents > 1 ? plan.agents : plan.settings;
     shrinking -= divide_up(shrinking, 4);

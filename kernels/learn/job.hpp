@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/feature_table.hpp"
+#include "kernels/fits/job.hpp"
 #include "kernels/learn/rules/list.hpp"
 #include "kernels/tally.hpp"
 
@@ -118,6 +119,7 @@ struct LearnJob {
   double sq_error_floor = 0;
   double divergence_limit = INFINITY;  // of the error
   double episode_length = 1;           // expected, or infinite; only the length of a launch depends on it
+  FitDynamics policy_dynamics;  // unless it is empty, a GPU evaluates greedy policies, of up to 64 actions a state
 };
 
 // The most learners that an engine holds at once, and the memory that takes.
@@ -125,6 +127,7 @@ struct WavePlan {
   int settings = 1;
   int agents = 1;
   Int64 bytes = 0;
+  bool gains_from_mixed = false;  // the job asks for float64, which is slow here, and could do without
 };
 
 // Some agents of some settings. An agent meets the same random numbers under every setting.
@@ -186,6 +189,15 @@ struct LearnerSnapshot {
   std::vector<double> visits;  // by entry, at the last point, if they are counted
 };
 
+struct GreedyPolicy {
+  int point;
+  int setting;
+  Int64 agent;
+  PolicyOutcome outcome;
+  std::vector<Uint64>
+      actions;  // in place of the outcome, if the engine gave up: by state, a bit for each greedy action
+};
+
 struct WaveObserver {
   std::function<void()> between_launches = [] {};  // may throw, to stop the wave
   std::function<void(int)> after_point = [](int) {};
@@ -193,12 +205,16 @@ struct WaveObserver {
   // watched_agents(point).
   std::function<Int64(int)> watched_agents = [](int) { return 0; };
   std::function<void(int, const std::vector<LearnerSnapshot>&)> watch;
+  // Likewise, from an engine that evaluates greedy policies. They come in order, but perhaps some points later.
+  std::function<Int64(int)> judged_agents = [](int) { return 0; };
+  std::function<void(const std::vector<GreedyPolicy>&)> judge;
 };
 
 class LearnEngine {
  public:
   virtual ~LearnEngine() = default;
   virtual WaveTallies run(Wave wave, const WaveObserver& observer) = 0;
+  [[nodiscard]] virtual bool evaluates_greedy() const { return false; }
 };
 
 // A learner's parameters are `rows` rows of `width`: threads share a row, and traces track whole rows.

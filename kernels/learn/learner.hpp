@@ -93,6 +93,11 @@ QFLIP_HOST_DEVICE double age_of(const LearnerRules& rules, const LearnerState& n
   return static_cast<double>(rules.decays_by_episode ? now.episodes : now.steps);
 }
 
+// Of Boltzmann exploration.
+QFLIP_HOST_DEVICE double temperature(const LearnerRules& rules, const LearnerState& now) {
+  return rules.end_temperature + (rules.start_temperature - rules.end_temperature) * now.temperature_share;
+}
+
 // A reading of the clock, which counts steps or episodes.
 struct Goal {
   Int64 steps;
@@ -118,6 +123,16 @@ struct Stretch {
   Uint64* unfinished;
 };
 
+// Returns false if that was the last.
+QFLIP_HOST_DEVICE bool count_episode(LearnerState& now, Goal goal) {
+  ++now.finished_episodes;
+  now.finished_cost += now.episode_cost;
+  now.episode_steps = 0;
+  now.episode_cost = 0;
+  now.discount = 1;
+  return ++now.episodes < goal.episodes;
+}
+
 // Moves a learner on, once it has corrected `error`. Returns false if it has diverged, or ended its last episode.
 // end_episode() gives the state that starts the next.
 template <bool ReportsReturns, class EndEpisode>
@@ -137,13 +152,7 @@ QFLIP_KERNEL bool finish_step(const LearnView& job, Goal goal, LearnerState& now
   if (++now.episode_steps < job.rules.max_episode_steps && transition.next != job.world.states) [[likely]]
     return true;
   now.state = end_episode();
-  ++now.finished_episodes;
-  now.finished_cost += now.episode_cost;
-  now.episode_steps = 0;
-  now.episode_cost = 0;
-  now.discount = 1;
-
-  return ++now.episodes < goal.episodes;
+  return count_episode(now, goal);
 }
 
 }  // namespace qflip

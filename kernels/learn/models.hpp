@@ -128,6 +128,8 @@ struct DenseModel {
   }
 };
 
+QFLIP_HOST_DEVICE double portable_tanh(double x) { return 1 - 2 / (portable_exp(2 * x) + 1); }
+
 // V = c + Σₕ vₕ·tanh(bₕ + Σⱼ Wⱼₕ·φⱼ), with a c and a v for each copy. The gradient is at the site of the latest call of
 // value().
 template <class Input>
@@ -164,7 +166,7 @@ struct NetworkModel {
     double* sums = activation;
     team.combine_rows(hidden, bias, sums,
                       [&](auto add) { input.for_each_feature(input_row, [&](int j, double x) { add(x, rows[j]); }); });
-    each_lane(team, [=](int h) { sums[h] = 1 - 2 / (portable_exp(2 * sums[h]) + 1); });
+    each_lane(team, [=](int h) { sums[h] = portable_tanh(sums[h]); });
   }
 
   template <class Team>

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/learn/advance.hpp"
+#include "kernels/learn/greedy_values.hpp"
 #include "kernels/learn/launches.hpp"
 #include "kernels/learn/layout.hpp"
 #include "kernels/learn/measure.hpp"
@@ -57,9 +58,13 @@ class LearnPipeline final : public LearnEngine {
       solver_.emplace(backend, memory_, job.features.columns, capacity_);
     }
     if (is_batch()) refit_ = RefitArrays(memory_, job, capacity_);
+    // On the CPU the host's own solver is faster.
+    if (!Backend::reads_host_memory && !job.policy_dynamics.starts.empty())
+      greedy_.emplace(backend, memory_, job, view_.world, capacity_);
   }
 
   [[nodiscard]] Int64 bytes() const { return memory_.bytes(); }
+  [[nodiscard]] bool evaluates_greedy() const override { return greedy_.has_value(); }
 
   WaveTallies run(Wave wave, const WaveObserver& observer) override {
     assert(wave.learners() <= capacity_);
@@ -78,6 +83,7 @@ class LearnPipeline final : public LearnEngine {
       });
       tally_readings(backend_, wave, readings_, point_tallies_ + Int64{point} * wave.settings);
       show_learners(wave, point, observer);
+      judge_learners(wave, point, observer);
       observer.after_point(point);
     }
     return final_tallies(wave);
@@ -215,6 +221,15 @@ class LearnPipeline final : public LearnEngine {
     return tallies;
   }
 
+  void judge_learners(Wave wave, int point, const WaveObserver& observer) {
+    if constexpr (!Backend::reads_host_memory) {
+      if (!greedy_) return;
+      if (point == 0) greedy_->forget();  // what an interrupted wave left
+      with_model(job_, view_, [&](auto model) { greedy_->add(view_, model, reported_, wave, point, observer); });
+      if (point + 1 == std::ssize(job_.points)) greedy_->flush(observer);
+    }
+  }
+
   void show_learners(Wave wave, int point, const WaveObserver& observer) {
     const Int64 watched = observer.watched_agents(point);
     if (watched <= wave.first_agent) return;
@@ -266,6 +281,7 @@ class LearnPipeline final : public LearnEngine {
   Rows<double> equations_;
   std::optional<typename Backend::SquareSolver> solver_;
   RefitArrays refit_;
+  std::optional<GreedyValues<Backend>> greedy_;
 };
 
 }  // namespace qflip

@@ -48,6 +48,18 @@ QFLIP_KERNEL void replay(Space& space, const Experience& latest) {
   }
 }
 
+// What follows a step, where a job has replay or a target network.
+template <Algorithm A, bool MayReplay = true, class Space>
+QFLIP_KERNEL void replay_and_copy(Space& space, const Experience& latest) {
+  const LearnerRules& rules = space.job().rules;
+  if constexpr (MayReplay && rule_has<A, Trait::replay>) {
+    if (rules.replay > 0) replay<A>(space, latest);
+  }
+  if constexpr (rule_has<A, Trait::target_period>) {
+    if (rules.target_period > 0 && (space.now().steps + 1) % rules.target_period == 0) space.copy(Second{}, Weights{});
+  }
+}
+
 // Runs until the clock reads `target`, or for `budget` steps; returns whether there is more to do. size_of(error) turns
 // a Real into the double by which divergence is noticed.
 template <Algorithm A, bool MayReplay, class Team, class Real, class Space, class SizeOf>
@@ -67,13 +79,7 @@ QFLIP_KERNEL bool train(Learner<Team, Real>& learner, Space& space, Int64 target
     const Step<Space> step = step_of<A>(space, job, now, latest);
     const double error = size_of(Rule<A>::learn(space, step));
     space.count_visit(step.here);
-    if constexpr (MayReplay && rule_has<A, Trait::replay>) {
-      if (job.rules.replay > 0) replay<A>(space, latest);
-    }
-    if constexpr (rule_has<A, Trait::target_period>) {
-      if (job.rules.target_period > 0 && (now.steps + 1) % job.rules.target_period == 0)
-        space.copy(Second{}, Weights{});
-    }
+    replay_and_copy<A, MayReplay>(space, latest);
     const auto end_episode = [&] {
       space.end_episode();
       space.notes = {};

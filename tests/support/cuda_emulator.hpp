@@ -184,11 +184,12 @@ inline void __syncthreads(std::source_location where = std::source_location::cur
 
 inline void __syncwarp() { qflip::emulator::wait_for_warp(); }
 inline int __popc(unsigned word) { return std::popcount(word); }
+inline int __ffs(int word) { return __builtin_ffs(word); }
 inline float __fdividef(float a, float b) { return a * (1 / b); }
 
 template <class T>
-T __shfl_sync(unsigned /*mask*/, T value, int lane) {
-  return qflip::emulator::gather(value)[lane & 31];
+T __shfl_sync(unsigned /*mask*/, T value, int lane, unsigned width = 32) {
+  return qflip::emulator::gather(value)[threadIdx.x % 32 / width * width + lane % width];
 }
 
 template <class T>
@@ -201,6 +202,12 @@ inline unsigned __ballot_sync(unsigned /*mask*/, bool vote) {
   unsigned bits = 0;
   for (int lane = 0; lane < 32; ++lane) bits |= unsigned{votes[lane]} << lane;
   return bits;
+}
+
+template <class T>
+T __reduce_min_sync(unsigned /*mask*/, T value) {
+  const T* values = qflip::emulator::gather(value);
+  return *std::min_element(values, values + 32);
 }
 
 template <class T>

@@ -2,29 +2,13 @@
 // cuSOLVER.
 #pragma once
 
-#include "tests/support/cuda_emulator.hpp"
+#include "tests/support/emulated_gpu.hpp"
 // The emulator must come first.
 #include "kernels/cpu/cholesky.hpp"
-#include "kernels/cpu/host_memory.hpp"
 #include "kernels/cpu/sorter.hpp"
 #include "kernels/cuda/tuned/flip_engines.cuh"
-#include "kernels/parallel/strided_team.hpp"
 
 namespace qflip::testing {
-
-struct FiberThread {
-  static constexpr int team_size = 2;
-
-  static int rank() { return static_cast<int>(threadIdx.x); }
-  static int size() { return team_size; }
-  static void sync() { __syncwarp(); }
-  static void add(Uint64* counter, Uint64 amount) { *counter += amount; }
-
-  static auto reduce(auto value, auto combine) {
-    const auto* values = emulator::gather(value);
-    return combine(values[0], values[1]);
-  }
-};
 
 struct PlainRadixSort {
   PlainRadixSort(auto& /*backend*/, auto& /*memory*/, Int64 /*most*/) {}
@@ -40,8 +24,7 @@ struct PlainRadixSort {
   }
 };
 
-struct EmulatedBackend : cpu::HostMemory {
-  using Block = emulator::GuardedBlock;
+struct EmulatedBackend : EmulatedGpu {
   using Cholesky = cpu::PanelCholesky;
   using FullSort = cpu::NetworkSorter;
   using RadixSort = PlainRadixSort;
@@ -53,26 +36,10 @@ struct EmulatedBackend : cpu::HostMemory {
   static constexpr int trials_side_by_side = 1;
   static constexpr int rank_set_fanout = 4;
 
-  static Block allocate(std::size_t bytes) { return emulator::allocate_guarded(bytes); }
-  static Int64 batch_budget() { return 1 << 28; }
   static void start_blas() {}
 
   // So few that a block takes several trials.
   static int resident_blocks(auto /*kernel*/, cuda::LaunchShape /*shape*/) { return 1; }
-
-  template <class... Parameters>
-  static void launch_kernel(void (*kernel)(Parameters...), cuda::LaunchShape shape,
-                            std::type_identity_t<Parameters>... arguments) {
-    emulator::launch(shape.blocks, shape.threads, shape.shared_bytes, [&] { kernel(arguments...); });
-  }
-
-  template <class Kernel>
-  static void launch(Grid grid, const Kernel& kernel) {
-    emulator::launch(grid.problems * grid.parts, FiberThread::team_size, 0, [&] {
-      StridedTeam<FiberThread> team;
-      kernel(team, static_cast<int>(blockIdx.x) / grid.parts, static_cast<int>(blockIdx.x) % grid.parts);
-    });
-  }
 
   static void multiply_matrices(const cuda::MatrixProduct& product) {
     const int depth = round_up(product.depth, 8);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "kernels/learn/precision.hpp"
 #include "kernels/learn/world.hpp"
 
 namespace qflip {
@@ -22,6 +23,7 @@ class CaseMaker {
     add_dynamics();
     add_features();
     add_measures();
+    if (rule_.has(Trait::controls) && asked_.most_actions <= 64) add_policy_dynamics();
     job_.rules.counts_visits =
         job_.features.kind == FeatureKind::tabular &&
         (job_.rules.counts_visits || std::ranges::any_of(job_.settings, &LearnerSetting::alpha_decay));
@@ -126,6 +128,7 @@ class CaseMaker {
     for (int state = 0; state < asked_.states; ++state) job_.true_values.push_back(fraction());
     for (int k = 0; k < 7; ++k) job_.probes.push_back({{any_state(), k % features.blocks()}, fraction(), fraction()});
     job_.sq_error_floor = 0.01;
+    job_.divergence_limit = 1e15;
     if (rule_.has(Trait::controls) || job_.rules.hidden > 0) return;
     BellmanError& form = job_.bellman_error;
     form.agents = 5;
@@ -136,6 +139,19 @@ class CaseMaker {
       }
       form.first_entry.push_back(static_cast<int>(form.column.size()));
       form.target.push_back(fraction());
+    }
+  }
+
+  // They need not be the dynamics that the learners meet. Some outcomes end the episode, and some restart it.
+  void add_policy_dynamics() {
+    FitDynamics& dynamics = job_.policy_dynamics;
+    dynamics = {.gamma = 0.9, .starts = {0, 3}, .start_probabilities = {0.25, 0.75}, .first_outcome = {0}};
+    for (int pair = 0; pair < job_.dynamics.first_pair.back(); ++pair) {
+      const double chance = fraction();
+      dynamics.outcomes.push_back({chance, any_state()});
+      dynamics.outcomes.push_back({1 - chance, pick_below(asked_.states + 2, word())});
+      dynamics.first_outcome.push_back(2 * pair + 2);
+      dynamics.costs.push_back(fraction());
     }
   }
 
@@ -248,12 +264,78 @@ LearnCase small_case_like(const LearnJob& job) {
   rules.replay_size = smaller(rules.replay_size, 16);
   rules.target_period = smaller<Int64>(rules.target_period, 7);
   rules.hidden = smaller(rules.hidden, 4);
+  // A GPU's kernels are compiled for each precision, and for several widths of dense features.
+  rules.precision = may_use_floats(job) ? Precision::mixed : Precision::float64;
+  if (job.features.kind == FeatureKind::dense && rules.hidden == 0 && !is_least_squares(job.algorithm))
+    small.features.columns = std::clamp(job.features.columns, 9, 520);
   std::set<std::pair<bool, bool>> kinds;
   for (const LearnerSetting& setting : job.settings) kinds.insert({setting.lambda > 0, setting.alpha_decay > 0});
   for (const auto& [traces, decays] : kinds) {
     for (const double alpha : {0.05, 0.02}) small.settings.push_back({alpha, traces ? 0.7 : 0, decays ? 5.0 : 0, 2, 3});
   }
   return small;
+}
+
+std::vector<LearnCase> long_learning_cases(bool thorough) {
+  const FeatureShape table;
+  const FeatureShape tiles{.kind = FeatureKind::sparse, .columns = 150, .ones = 3};
+  const FeatureShape dense{.kind = FeatureKind::dense, .columns = 90};
+  std::vector<LearnCase> cases;
+  const auto add = [&](Algorithm algorithm, FeatureShape features, double lambda, Int64 length) -> LearnCase& {
+    return cases.emplace_back(LearnCase{.algorithm = algorithm,
+                                        .features = features,
+                                        .settings = {{0.05, lambda}},
+                                        .agents = 1,
+                                        .length = length,
+                                        .states = 300,
+                                        .ending = 1e-4});
+  };
+  add(Algorithm::td, table, 0.2, 150);
+  add(Algorithm::td, tiles, 0.5, 300);
+  add(Algorithm::td, tiles, 0.2, 100).rules.hidden = 2;
+  add(Algorithm::etd, tiles, 0.9, 300).off_policy = true;
+  add(Algorithm::tdc, tiles, 0.7, 200).off_policy = true;
+  add(Algorithm::td, table, 0, 200).settings = {{0.1, 0.7, 2}};
+  cases.back().states = 11;
+  add(Algorithm::true_online, tiles, 0.3, 70);
+  add(Algorithm::lambda_return, table, 0.6, 150).ending = 0.1;
+  add(Algorithm::mc, tiles, 0, 200).ending = 0.003;
+  add(Algorithm::tdrc, tiles, 0.3, 200).settings = {{0.01, 0.3, 0, 100}, {0.01, 0.3, 0, 90}};
+  cases.back().features.ones = 0;
+  if (!thorough) return cases;
+  add(Algorithm::sarsa, {.kind = FeatureKind::dense, .columns = 3300}, 0.5, 60).states = 11;
+  add(Algorithm::lstd, dense, 0, 2000).states = 150;
+  for (const FeatureShape& features : {table, tiles, dense}) {
+    LearnCase& many = add(Algorithm::td, features, 0, 40);
+    for (int k = 1; k < 14; ++k) many.settings.push_back({0.01 * k});
+  }
+  return cases;
+}
+
+std::vector<LearnCase> cases_at_engine_limits() {
+  using enum Algorithm;
+  std::vector<LearnCase> cases;
+  const auto add = [&](Algorithm algorithm, FeatureShape features, double lambda = 0) -> LearnCase& {
+    return cases.emplace_back(
+        LearnCase{.algorithm = algorithm, .features = features, .settings = {{0.03, lambda, 20}}, .length = 40});
+  };
+  for (const int beyond : {0, 1}) {
+    add(q, {}).most_actions = 12 + beyond;
+    add(sarsa, {}).most_actions = 32 + beyond;
+    add(sarsa, {.kind = FeatureKind::dense, .pairs = true}, 0.5).most_actions = 32 + beyond;
+    add(expected_sarsa, {}).most_actions = 64 + beyond;
+    for (const int columns : {32, 128, 512}) {
+      for (const double lambda : {0.0, 0.5}) add(td, {.kind = FeatureKind::dense, .columns = columns + beyond}, lambda);
+    }
+    for (const int entries : {8, 32})
+      add(td, {.kind = FeatureKind::sparse, .columns = 100, .ones = entries + beyond}, 0.5);
+    add(td, {.kind = FeatureKind::dense, .columns = 248 + beyond}).rules.hidden = 32;
+  }
+  for (LearnCase mixed : std::vector(cases)) {
+    mixed.rules.precision = Precision::mixed;
+    cases.push_back(mixed);
+  }
+  return cases;
 }
 
 std::vector<LearnCase> cases_of(Algorithm algorithm, bool thorough) {

@@ -44,4 +44,10 @@ LearnCase small_case_like(const LearnJob& job);
 // kinds.
 std::vector<LearnCase> cases_of(Algorithm algorithm, bool thorough);
 
+// Traces fade and are dropped, returns are read ahead again, and scaled vectors are rescaled.
+std::vector<LearnCase> long_learning_cases(bool thorough);
+
+// On both sides of each size at which a GPU changes its engine or its kernel, in both precisions.
+std::vector<LearnCase> cases_at_engine_limits();
+
 }  // namespace qflip

@@ -1,6 +1,7 @@
 #include "host/checks/doctor/learn_checks.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "host/checks/doctor/learn_cases.hpp"
 #include "host/checks/doctor/learn_reference.hpp"
@@ -70,7 +71,7 @@ class WaveVerifier {
 
   const LearnJob& job_;
   Wave wave_;
-  double tolerance_ = 1e-8;
+  double tolerance_ = job_.rules.precision == Precision::mixed ? 1e-5 : 1e-8;
   std::vector<ReferenceLearner> references_;
 };
 
@@ -87,43 +88,6 @@ Check check_of_cases(std::string name, std::vector<LearnCase> cases) {
           }};
 }
 
-// Traces fade and are dropped, returns are read ahead again, and scaled vectors are rescaled.
-std::vector<LearnCase> long_learning_cases(bool thorough) {
-  const FeatureShape table;
-  const FeatureShape tiles{.kind = FeatureKind::sparse, .columns = 150, .ones = 3};
-  const FeatureShape dense{.kind = FeatureKind::dense, .columns = 90};
-  std::vector<LearnCase> cases;
-  const auto add = [&](Algorithm algorithm, FeatureShape features, double lambda, Int64 length) -> LearnCase& {
-    return cases.emplace_back(LearnCase{.algorithm = algorithm,
-                                        .features = features,
-                                        .settings = {{0.05, lambda}},
-                                        .agents = 1,
-                                        .length = length,
-                                        .states = 300,
-                                        .ending = 1e-4});
-  };
-  add(Algorithm::td, table, 0.2, 150);
-  add(Algorithm::td, tiles, 0.5, 300);
-  add(Algorithm::td, tiles, 0.2, 100).rules.hidden = 2;
-  add(Algorithm::etd, tiles, 0.9, 300).off_policy = true;
-  add(Algorithm::tdc, tiles, 0.7, 200).off_policy = true;
-  add(Algorithm::td, table, 0, 200).settings = {{0.1, 0.7, 2}};
-  cases.back().states = 11;
-  add(Algorithm::true_online, tiles, 0.3, 70);
-  add(Algorithm::lambda_return, table, 0.6, 150).ending = 0.1;
-  add(Algorithm::mc, tiles, 0, 200).ending = 0.003;
-  add(Algorithm::tdrc, tiles, 0.3, 200).settings = {{0.01, 0.3, 0, 100}, {0.01, 0.3, 0, 90}};
-  cases.back().features.ones = 0;
-  if (!thorough) return cases;
-  add(Algorithm::sarsa, {.kind = FeatureKind::dense, .columns = 3300}, 0.5, 60).states = 11;
-  add(Algorithm::lstd, dense, 0, 2000).states = 150;
-  for (const FeatureShape& features : {table, tiles, dense}) {
-    LearnCase& many = add(Algorithm::td, features, 0, 40);
-    for (int k = 1; k < 14; ++k) many.settings.push_back({0.01 * k});
-  }
-  return cases;
-}
-
 }  // namespace
 
 void verify_learning(Device& device, const LearnJob& job) {
@@ -135,13 +99,27 @@ void verify_learning(const LearnEngineType& type, const LearnJob& job) {
   const WaveVerifier verifier(job, wave);
   WaveObserver observer;
   observer.watched_agents = [&](int point) { return point + 1 == std::ssize(job.points) ? INT64_MAX : 0; };
+  std::map<std::pair<int, Int64>, std::vector<double>> unjudged;  // weights, by setting and agent
   observer.watch = [&](int, const std::vector<LearnerSnapshot>& learners) {
-    for (const LearnerSnapshot& learner : learners) verifier.verify_weights(learner);
+    for (const LearnerSnapshot& learner : learners) {
+      verifier.verify_weights(learner);
+      unjudged[{learner.setting, learner.agent}] = learner.weights;
+    }
+  };
+  observer.judged_agents = observer.watched_agents;
+  observer.judge = [&](const std::vector<GreedyPolicy>& policies) {
+    for (const GreedyPolicy& policy : policies) {
+      const auto learner = unjudged.extract({policy.setting, policy.agent});
+      const double expected = learner ? reference_greedy_value(job, learner.mapped()) : NAN;
+      verify(agrees(policy.outcome.value, expected, 1e-8), "agent {}: its greedy policy has value {}, expected {}",
+             policy.agent, policy.outcome.value, expected);
+    }
   };
   // A smaller wave goes first, so that whatever it leaves behind would show.
   const auto engine = type.open(job, {wave.settings, wave.agents});
   engine->run({0, 1, 0, 1}, {});
   verifier.verify_tallies(engine->run(wave, observer));
+  verify(unjudged.empty() || !engine->evaluates_greedy(), "{} greedy policies were left out", unjudged.size());
 }
 
 std::vector<Check> learn_checks(bool thorough) {
@@ -156,6 +134,7 @@ std::vector<Check> learn_checks(bool thorough) {
                          .ridge = 1e-14};
   checks.push_back(check_of_cases("recursive LSTD's refresh", {ruined}));
   checks.push_back(check_of_cases("long episodes and many weights", long_learning_cases(thorough)));
+  checks.push_back(check_of_cases("learners at the engines' limits", cases_at_engine_limits()));
   return checks;
 }
 

@@ -144,4 +144,33 @@ ReferenceLearner reference_learner(const LearnJob& job, int setting, Int64 agent
   return textbook::Lifetime(job, setting, agent).run();
 }
 
+double reference_greedy_value(const LearnJob& job, const std::vector<double>& weights) {
+  const textbook::Agent agent(job, 0, 0);
+  const FitDynamics& dynamics = job.policy_dynamics;
+  const int states = job.dynamics.states;
+  std::vector<double> chances;  // by pair
+  for (int state = 0; state < states; ++state) {
+    const textbook::Vector own = textbook::greedy_policy(
+        agent.action_values(Eigen::Map<const textbook::Vector>(weights.data(), std::ssize(weights)), state));
+    chances.insert(chances.end(), own.begin(), own.end());
+  }
+  std::vector<double> values(states + 2);  // then of the end, and of a new start
+  for (int sweep = 0; sweep < 300; ++sweep) {
+    std::vector<double> next(values.size());
+    for (int state = 0; state < states; ++state) {
+      for (int pair = job.dynamics.first_pair[state]; pair < job.dynamics.first_pair[state + 1]; ++pair) {
+        if (chances[pair] == 0) continue;
+        next[state] += chances[pair] * dynamics.costs[pair];
+        for (int k = dynamics.first_outcome[pair]; k < dynamics.first_outcome[pair + 1]; ++k)
+          next[state] +=
+              chances[pair] * dynamics.gamma * dynamics.outcomes[k].probability * values[dynamics.outcomes[k].next];
+      }
+    }
+    for (std::size_t k = 0; k < dynamics.starts.size(); ++k)
+      next.back() += dynamics.start_probabilities[k] * next[dynamics.starts[k]];
+    values = next;
+  }
+  return values.back();
+}
+
 }  // namespace qflip

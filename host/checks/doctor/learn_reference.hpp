@@ -16,4 +16,8 @@ struct ReferenceLearner {
 // Throws if the rule has no reference.
 ReferenceLearner reference_learner(const LearnJob& job, int setting, Int64 agent);
 
+// The start value of the greedy policy of those weights, under the job's policy_dynamics with a discount of 0.9 or
+// less.
+double reference_greedy_value(const LearnJob& job, const std::vector<double>& weights);
+
 }  // namespace qflip

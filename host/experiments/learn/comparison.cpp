@@ -130,7 +130,9 @@ Forecast LearnComparison::forecast(const Executor& executor) const {
 }
 
 void LearnComparison::plan(const Executor& executor) const {
-  for (const Method& method : methods_) (void)Learning(*whole(*method.problem), executor);
+  bool gains = false;
+  for (const Method& method : methods_) gains |= Learning(*whole(*method.problem), executor).gains_from_mixed();
+  if (gains) executor.progress.warn("this GPU is slow in float64, so `precision` mixed should be much faster");
 }
 
 std::vector<SettingResult> LearnComparison::run(const Executor& executor) const {

@@ -16,6 +16,9 @@ class GreedyJudge {
 
   [[nodiscard]] GreedyTally evaluate(std::span<const double> weights) const;
 
+  // Finishes what an engine has begun.
+  [[nodiscard]] GreedyTally evaluate(const GreedyPolicy& policy) const;
+
   // Of policies that had to be solved for.
   [[nodiscard]] Int64 solutions() const { return solutions_; }
 
@@ -27,6 +30,8 @@ class GreedyJudge {
 
     [[nodiscard]] bool holds_for(const Policy& policy) const;
   };
+
+  [[nodiscard]] GreedyTally recall_or_solve(const Policy& greedy) const;
 
   const LearnProblem& problem_;
   mutable std::mutex mutex_;

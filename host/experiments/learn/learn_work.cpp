@@ -169,24 +169,39 @@ std::vector<LearnWork::Share> LearnWork::run_wave(LearnEngine& engine, Wave wave
     report(static_cast<double>(ticks) / static_cast<double>(job_.points.back()) * wave.learners() /
            static_cast<double>(block_));
   };
-  observer.watched_agents = [&](int point) {
-    return problem_.settings.weight_curves ? job_.agents : problem_.greedy_agents_at(point);
-  };
-  observer.watch = [&](int point, const std::vector<LearnerSnapshot>& learners) {
-    std::vector<GreedyTally> greedy(learners.size());
+  // `learners` are snapshots or policies, and judge(learner) returns its point and its tally.
+  const auto add_greedy = [&](const auto& learners, auto judge) {
+    std::vector<std::pair<int, GreedyTally>> verdicts(learners.size());
     for_each_in_parallel(threads_, std::ssize(learners), [&](Int64 k) {
       report(0);
-      if (learners[k].agent < problem_.greedy_agents_at(point)) greedy[k] = judge_.evaluate(learners[k].weights);
+      verdicts[k] = judge(learners[k]);
     });
     for (std::size_t k = 0; k < learners.size(); ++k) {
+      const auto& [point, greedy] = verdicts[k];
       SettingResult& result = shares[learners[k].setting - wave.first_setting].result;
-      result.greedy[point] += greedy[k];
-      add_to_weight_curves(learners[k].weights, point, result);
+      result.greedy[point] += greedy;
       const Int64 place = learners[k].agent - wave.first_agent;
-      if (point + 1 == points && place < std::ssize(result.scores) && greedy[k].value.count > 0)
-        result.scores[place].greedy_value = greedy[k].value.mean;
-      if (point + 1 == points && problem_.settings.keeps_tables)
-        result.tables.push_back({learners[k].weights, learners[k].visits});
+      if (point + 1 == points && place < std::ssize(result.scores) && greedy.value.count > 0)
+        result.scores[place].greedy_value = greedy.value.mean;
+    }
+  };
+  observer.judged_agents = [&](int point) { return problem_.greedy_agents_at(point); };
+  observer.judge = [&](const std::vector<GreedyPolicy>& policies) {
+    add_greedy(policies, [&](const GreedyPolicy& policy) { return std::pair(policy.point, judge_.evaluate(policy)); });
+  };
+  const auto judged_here = [&](int point) { return engine.evaluates_greedy() ? 0 : problem_.greedy_agents_at(point); };
+  const auto keeps_tables = [&](int point) { return point + 1 == points && problem_.settings.keeps_tables; };
+  observer.watched_agents = [&](int point) {
+    return problem_.settings.weight_curves || keeps_tables(point) ? job_.agents : judged_here(point);
+  };
+  observer.watch = [&](int point, const std::vector<LearnerSnapshot>& learners) {
+    add_greedy(learners, [&](const LearnerSnapshot& learner) {
+      return std::pair(point, learner.agent < judged_here(point) ? judge_.evaluate(learner.weights) : GreedyTally());
+    });
+    for (const LearnerSnapshot& learner : learners) {
+      SettingResult& result = shares[learner.setting - wave.first_setting].result;
+      add_to_weight_curves(learner.weights, point, result);
+      if (keeps_tables(point)) result.tables.push_back({learner.weights, learner.visits});
     }
   };
 

@@ -17,6 +17,7 @@ class LearnWork final : public Workload {
   void discard_outdated(Int64 revision) override;
 
   std::vector<SettingResult> take_results();
+  [[nodiscard]] bool gains_from_mixed() const { return plan_.gains_from_mixed; }
 
  private:
   // One setting's part of a wave.

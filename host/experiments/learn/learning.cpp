@@ -1,7 +1,6 @@
 #include "host/experiments/learn/learning.hpp"
 
 #include "host/experiments/learn/learn_work.hpp"
-#include "host/model/features/features.hpp"
 
 namespace qflip {
 
@@ -21,20 +20,11 @@ void SettingResult::append(SettingResult later) {
   std::ranges::move(later.tables, std::back_inserter(tables));
 }
 
-Policy greedy_policy_of(const LearnProblem& problem, std::span<const double> weights) {
-  const Mdp& mdp = problem.mdp;
-  const auto q = [&mdp, &features = problem.job.features, weights](int state, double* values) {
-    for (int pair = mdp.first_pair[state]; pair < mdp.first_pair[state + 1]; ++pair) {
-      *values++ = linear_value(features, site_of_pair(mdp, features, state, pair), weights);
-    }
-  };
-  return greedy_policy(mdp, q, 0);  // as the learner itself chooses
-}
-
 Learning::Learning(const LearnProblem& problem, const Executor& executor) : problem_(problem), executor_(executor) {
   const LearnWork work(problem, executor);
   require_memory(executor, work.tasks[0].plan.bytes, "one learner", "use fewer features");
   executor.progress.expect(work.pending_cost());
+  gains_from_mixed_ = work.gains_from_mixed();
 }
 
 std::vector<SettingResult> Learning::run() const {

@@ -74,9 +74,13 @@ class Learning {
   [[nodiscard]] std::vector<SettingResult> run() const;
   [[nodiscard]] Forecast forecast() const;
 
+  // Whether Precision::mixed should be much faster on this device.
+  [[nodiscard]] bool gains_from_mixed() const { return gains_from_mixed_; }
+
  private:
   const LearnProblem& problem_;
   Executor executor_;
+  bool gains_from_mixed_ = false;
 };
 
 }  // namespace qflip

@@ -9,10 +9,12 @@
 #include "host/experiments/learn/linear_answers.hpp"
 #include "host/experiments/learn/step_sizes.hpp"
 #include "host/input/file.hpp"
+#include "host/model/exact/policy_dynamics.hpp"
 
 namespace qflip {
 namespace {
 
+constexpr int most_pairs_judged_on_gpu = 1 << 17;
 // Cuts the episodes of a learner that could otherwise circle for ever.
 constexpr Int64 endless_episode_cap = 1000;
 constexpr Int64 control_episode_cap = 10'000;
@@ -252,7 +254,8 @@ LearnerRules make_rules(const LearnProblem& problem, const Chain& chain, Feature
           .batch_period = batch ? settings.batch_period.value_or(divide_up(settings.length(), usual_refits)) : 0,
           .batch_iterations = batch ? settings.batch_iterations.value_or(usual_batch_iterations) : 0,
           .hidden = settings.hidden,
-          .input_scale = 0.5 / std::sqrt(scale.mean_sq_norm)};
+          .input_scale = 0.5 / std::sqrt(scale.mean_sq_norm),
+          .precision = settings.precision};
 }
 
 // A network takes a table as sparse features.
@@ -298,6 +301,10 @@ void set_up(SharedAnswers& shared, LearnProblem& problem) {
   }
   settings.hidden > 0 ? prepare_network(problem) : add_linear_answers(shared, problem);
   set_step_decay(policies, problem);
+  // A GPU marks the greedy actions of every state, where the host looks only at the states that a policy reaches.
+  if (problem.evaluates_greedy() && problem.mdp.pairs() <= most_pairs_judged_on_gpu &&
+      problem.job.dynamics.most_actions <= 64)
+    problem.job.policy_dynamics = policy_dynamics_of(problem.mdp);
 }
 
 template <class... Vectors>
@@ -334,15 +341,15 @@ bool LearnProblem::controls_table_without_traces() const {
 Int64 LearnProblem::bytes() const {
   const Int64 features = bytes_of(job.features.values, job.features.column);
   return features + (all_features ? bytes_of(all_features->values, all_features->column) : 0) +
-         bytes_of(job.dynamics.rows, job.dynamics.slots, job.bellman_error.values, job.bellman_error.column, job.probes,
-                  job.true_values, job.first_weights, targets, state_shares) +
+         bytes_of(job.policy_dynamics.outcomes, job.dynamics.rows, job.dynamics.slots, job.bellman_error.values,
+                  job.bellman_error.column, job.probes, job.true_values, job.first_weights, targets, state_shares) +
          bytes_of(best_fit) * (1 + 2 * std::ssize(fixed_points));
 }
 
 void LearnProblem::lighten() {
-  free_all(job.features.values, job.features.column, job.features.first_entry, job.dynamics, job.bellman_error,
-           job.probes, job.true_values, job.first_weights, job.fixed_points, all_features, targets, state_shares,
-           best_fit, fixed_points, policy);
+  free_all(job.features.values, job.features.column, job.features.first_entry, job.dynamics, job.policy_dynamics,
+           job.bellman_error, job.probes, job.true_values, job.first_weights, job.fixed_points, all_features, targets,
+           state_shares, best_fit, fixed_points, policy);
 }
 
 }  // namespace qflip

@@ -67,6 +67,7 @@ struct LearnSettings {
   bool measures_rmspbe = false;
   bool weight_curves = false;  // the mean weights at every point, and those of the expected update
   Int64 paired_agents = 0;     // the first this many agents' own scores are kept
+  Precision precision = Precision::float64;
 
   // Throws an InputError for a value out of range, or for options that do not go together.
   void check() const;

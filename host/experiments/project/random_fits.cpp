@@ -1,5 +1,6 @@
 #include "host/experiments/project/random_fits.hpp"
 
+#include "host/model/exact/policy_dynamics.hpp"
 #include "host/model/features/families.hpp"
 #include "host/model/features/features.hpp"
 #include "kernels/random/elementary.hpp"
@@ -29,7 +30,7 @@ RandomFits::RandomFits(const Mdp& mdp, const std::vector<QTable>& tables, const 
     place_gaussians();
   }
   lay_out_tables();
-  if (!tables.empty() && !mdp.starts.empty()) list_dynamics();
+  if (!tables.empty() && !mdp.starts.empty()) job_.dynamics = policy_dynamics_of(mdp_);
 }
 
 void RandomFits::lay_out_tables() {
@@ -52,18 +53,6 @@ void RandomFits::lay_out_tables() {
     }
     for (const NoiseSum& sum : noise) job_.noise.push_back(sum.value(mdp_));
     job_.scales.push_back(scale_of(mdp_, table));
-  }
-}
-
-void RandomFits::list_dynamics() {
-  FitDynamics& dynamics = job_.dynamics;
-  dynamics = {.gamma = mdp_.gamma, .starts = mdp_.starts, .first_outcome = {0}};
-  for (std::size_t k = 0; k < mdp_.starts.size(); ++k)
-    dynamics.start_probabilities.push_back(mdp_.start_probability(k));
-  for (int pair = 0; pair < mdp_.pairs(); ++pair) {
-    mdp_.for_each_outcome(pair, [&](double chance, int next, double) { dynamics.outcomes.push_back({chance, next}); });
-    dynamics.first_outcome.push_back(static_cast<int>(dynamics.outcomes.size()));
-    dynamics.costs.push_back(mdp_.expected_cost(pair));
   }
 }
 

@@ -31,7 +31,6 @@ class RandomFits {
  private:
   void place_gaussians();
   void lay_out_tables();
-  void list_dynamics();
 
   const Mdp& mdp_;
   const std::vector<QTable>& tables_;
