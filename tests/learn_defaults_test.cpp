@@ -24,6 +24,29 @@ TEST(Divergence, AFairBetIsNoisyButStable) {
   EXPECT_NEAR(outcome.last().rmse.mean, 9.5e5, 1e5);
 }
 
+// After n steps of which k ended, least squares has w = n/(k + ridge). That is 10⁸ for half the learners at n = 1, and
+// at n = 256 it is 2 with a mean absolute error of √(2/π)·2/√n = 0.0997.
+TEST(Divergence, LeastSquaresRecoversFromASingularStart) {
+  const Mdp loop = mdp_of("cost", "0,0,0,0.5,1,0 0,0,0,0.5,1,1", 1);
+  for (const Algorithm algorithm : {Algorithm::lstd, Algorithm::rlstd, Algorithm::lspi}) {
+    SCOPED_TRACE(rule_info(algorithm).name);
+    LearnSettings settings{.algorithm = algorithm, .agents = 64, .steps = 256, .points = 1};
+    if (algorithm == Algorithm::lspi) settings.batch_period = 1;
+    const Outcome measured_once(loop, "tabular", settings);
+    settings.points = 256;
+    const Outcome outcome(loop, "tabular", settings);
+    const PointTally& first = outcome.results[0].points[0];
+    EXPECT_NEAR(first.rmse.count, 32, 12);
+    EXPECT_NEAR(first.rmse.mean, 1, 1e-6);
+    EXPECT_EQ(first.rmse_run.count, first.rmse.count);
+    EXPECT_EQ(count_diverged(outcome.results[0]), 0);
+    EXPECT_NEAR(outcome.last().rmse.mean, 0.0997, 0.03);
+    EXPECT_NEAR(outcome.last().rmse.mean, measured_once.last().rmse.mean, 1e-9);
+    EXPECT_EQ(outcome.last().rmse_run.count, 64);
+    EXPECT_GT(outcome.last().rmse_run.mean, 1e8 * (64 - first.rmse.count) / 64 / 256);
+  }
+}
+
 // A slippery corridor of six states, with a slow safe action and a quick one. `places` renumbers its states.
 struct SlipperyLine {
   double unit = 1;

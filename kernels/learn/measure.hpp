@@ -35,8 +35,9 @@ struct LearnerReading {
   double cost_sum;
   double cost_count;
 
-  [[nodiscard]] QFLIP_HOST_DEVICE double rmse_run() const { return rmse_sum / rmse_count; }
-  [[nodiscard]] QFLIP_HOST_DEVICE double episode_cost_run() const { return cost_sum / cost_count; }
+  [[nodiscard]] QFLIP_HOST_DEVICE bool counts() const { return rmse >= 0; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double rmse_run() const { return counts() ? rmse_sum / rmse_count : NAN; }
+  [[nodiscard]] QFLIP_HOST_DEVICE double episode_cost_run() const { return counts() ? cost_sum / cost_count : NAN; }
 };
 
 struct SquaredErrors {
@@ -115,8 +116,18 @@ void measure_learners(Backend& backend, LearnView job, Model model, Wave wave, E
       reading.cost_count += 1;
     }
     state.diverged = state.diverged || !(reading.rmse <= measure.divergence_limit);
-    readings[learner] = state.diverged ? LearnerReading{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN} : reading;
+    if (state.diverged) reading.rmse = reading.distance = reading.episode_cost = reading.rmspbe = NAN;
+    readings[learner] = reading;
     state.finished_cost = state.finished_episodes = 0;
+  });
+}
+
+// Least squares solves afresh from its data. So a huge solution, as when a loop is seen before any way out of it, says
+// nothing about the next one, and a learner goes on unless its error has overflowed.
+template <class Backend>
+void revive_learners(Backend& backend, LearnView job, int learners, const LearnerReading* readings) {
+  backend.launch({learners, 1}, [=] QFLIP_KERNEL(auto& team, int learner, int) {
+    if (team.leads() && readings[learner].rmse_sum < largest_error) job.states[learner].diverged = false;
   });
 }
 

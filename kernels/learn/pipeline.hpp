@@ -76,6 +76,7 @@ class LearnPipeline final : public LearnEngine {
     start_learners(backend_, view_, wave, start_);
     const int points = static_cast<int>(job_.points.size());
     for (int point = 0; point < points; ++point) {
+      if (point > 0 && is_least_squares(job_.algorithm)) revive_learners(backend_, view_, wave.learners(), readings_);
       run_between(wave, point == 0 ? 0 : job_.points[point - 1], job_.points[point], observer);
       report_weights(wave);
       with_model(job_, view_, [&](auto model) {

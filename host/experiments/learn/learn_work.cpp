@@ -237,7 +237,11 @@ void LearnWork::transfer_tallies(Archive& archive) {
 
 // Learners that were computed differently must not be averaged with today's.
 void LearnWork::discard_outdated(Int64 revision) {
-  if (revision >= 1 || !differs_from_0_2(problem_)) return;
+  const auto lost_some = [](const SettingResult& result) {
+    return result.agents > 0 && result.points.back().rmse.count < static_cast<double>(result.agents);
+  };
+  const bool might_have_recovered = is_least_squares(job_.algorithm) && std::ranges::any_of(results_, lost_some);
+  if (revision >= 1 || !(differs_from_0_2(problem_) || might_have_recovered)) return;
   results_.assign(job_.settings.size(), {});
   merged_ = 0;
   waiting_.clear();
