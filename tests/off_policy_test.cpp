@@ -71,6 +71,18 @@ TEST_F(DoublingFeature, TdIsUnstableFromFiveSixthsOnAndHasNoFixedPointThere) {
   EXPECT_EQ(LearnProblem(edge, off_policy({})).exact[0].fixed_point, -1);
 }
 
+// Cut after one step, even the target's own episodes update only state 0, where A = 1 − 2γ.
+TEST_F(DoublingFeature, StabilityIsNotClaimedWhereACutMayUndoIt) {
+  const Mdp mdp = mdp_at(0.9);
+  for (const auto& [algorithm, stable] : {std::pair(Algorithm::td, false), {Algorithm::gtd2, true}}) {
+    const Outcome outcome(
+        mdp, folder / "phi.csv",
+        {.algorithm = algorithm, .policy = folder / "target.csv", .agents = 2, .max_episode_steps = 1});
+    EXPECT_EQ(count_diverged(outcome.results[0]), stable ? 0 : 2);
+    EXPECT_EQ(outcome.problem.exact[0].growth_rate, stable ? std::optional(0.0) : std::nullopt);
+  }
+}
+
 // With C = 2.5 and A = −0.2, TDC's matrix [A, C − A; ηA, ηC] has the determinant ηA² and the trace A + ηC.
 TEST_F(DoublingFeature, TdcNeedsItsSecondWeightsToKeepUp) {
   const Mdp mdp = mdp_at(0.9);

@@ -28,6 +28,17 @@ std::optional<SecondUpdate> second_update(Algorithm algorithm, double eta) {
   return SecondUpdate{eta, algorithm != Algorithm::gtd2, algorithm == Algorithm::tdrc ? 1.0 : 0.0};
 }
 
+// The analysis weights the states by μ, but a cut makes a learner bootstrap from states that it seldom goes on to
+// update. That is harmless in a table, and for rules that descend an error.
+bool cut_may_destabilise(const LearnProblem& problem) {
+  const LearnSettings& settings = problem.settings;
+  const FixedPoint kind = rule_info(settings.algorithm).fixed_point;
+  const bool descends =
+      kind == FixedPoint::projection || kind == FixedPoint::residual || settings.algorithm == Algorithm::gtd2;
+  return settings.max_episode_steps && settings.rule_has(Trait::step_size) && !descends &&
+         problem.job.features.kind != FeatureKind::tabular;
+}
+
 // The answers for the settings that have one λ and n.
 class Analysis {
  public:
@@ -143,6 +154,7 @@ void add_evaluation_fixed_points(const Policies& policies, const FixedPoints& ch
       ExactOutcome& outcome = problem.exact[index];
       settings[index].fixed_point = outcome.fixed_point = fixed_point;
       outcome.growth_rate = analysis.growth(settings[index].eta);
+      if (outcome.growth_rate == 0 && cut_may_destabilise(problem)) outcome.growth_rate.reset();
       if (follows_expected_update(problem)) analysis.follow(settings[index], outcome);
     }
   }
