@@ -157,6 +157,14 @@ TEST_F(Program, PlotsAreDrawnWhenEveryLearnerDiverges) {
   }
 }
 
+TEST_F(Program, APlotOwnsUpToLearnersThatWereLeftOutForAWhile) {
+  EXPECT_EQ(run("learn --env boyan --algo lstd --features poly:degree=0 --steps 100 --log-points --agents 2 --out o"),
+            0)
+      << read("stderr");
+  EXPECT_THAT(read("o/rmse.svg"),
+              ::testing::AllOf(HasSubstr("leave the means"), ::testing::Not(HasSubstr("diverged)"))));
+}
+
 TEST_F(Program, GreedyPoliciesCanBeLeftOut) {
   ASSERT_EQ(run("learn --env two-state --algo q --agents 2 --points 1 --greedy-agents 0 --out o"), 0) << read("stderr");
   EXPECT_THAT(read("o/results.csv"), HasSubstr(",,,0,"));

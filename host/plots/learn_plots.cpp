@@ -210,7 +210,12 @@ class LearnPlotter {
       Series& series = plot.panels[0].series.emplace_back(curve(settings[k], stem, k));
       if (settings[k].diverged == 0 && points_of(series, run_.tables).empty()) series.label += " (has none)";
     }
-    if (std::ranges::any_of(settings, [](const RankedSetting& one) { return one.diverged > 0; }))
+    // Least squares may have recovered by the last point.
+    const auto lost_some = [&](const RankedSetting& one) {
+      const Series lost{.table = "results", .where = {{"setting", one.id}}, .x = "at", .y = "diverged"};
+      return std::ranges::any_of(points_of(lost, run_.tables), [](const Point& point) { return point.y > 0; });
+    };
+    if (std::ranges::any_of(settings, lost_some))
       plot.caption.emplace_back("Learners leave the means when they diverge.");
     if (const double measured = run_.numbers(stem + "_agents")[0]; measured > 0 && measured < run_.numbers("agents")[0])
       plot.caption.push_back(fmt::format("This is measured for the first {}.", counted(measured, "learner")));
