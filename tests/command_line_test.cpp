@@ -59,7 +59,6 @@ TEST_F(Program, OverwriteRemovesOnlyWhatQflipWrote) {
   folder.write("o/notes.txt", "mine");
   folder.write("o/flips.png", "mine");
   expect_refusal("sweep --n 10 --d 4 --out o", "already holds a run");
-  expect_refusal("sweep --n 10 --d 4 --out o --overwrite", "flips.png was not written by qflip");
   expect_refusal("sweep --n 10 --d 44 --out o --overwrite", "--d");
   EXPECT_EQ(read("o/results.csv"), before);
 
@@ -67,6 +66,27 @@ TEST_F(Program, OverwriteRemovesOnlyWhatQflipWrote) {
   EXPECT_NE(read("o/results.csv"), before);
   EXPECT_FALSE(exists("o/by_ratio.csv"));
   EXPECT_EQ(read("o/notes.txt") + read("o/flips.png"), "minemine");
+}
+
+TEST_F(Program, AUsersFileStopsATableButOnlyItsOwnPicture) {
+  folder.write("o/results.csv", "mine");
+  expect_refusal("sweep --n 10 --d 3 --out o", "results.csv was not written by qflip");
+  std::filesystem::rename(folder / "o/results.csv", folder / "o/flips.pdf");
+  folder.write("o/convergence.png", "mine");
+  for (const char* how : {"", "--overwrite", "--resume --trials 2000"}) {
+    ASSERT_EQ(run(fmt::format("sweep --n 10 --d 3 --out o --quiet {}", how)), 0) << read("stderr");
+    EXPECT_EQ(read("stderr"), "qflip: flips.pdf was not written by qflip, and is left alone.\n");
+    EXPECT_EQ(read("o/flips.pdf") + read("o/convergence.png"), "minemine");
+    EXPECT_TRUE(exists("o/flips.png"));
+  }
+}
+
+TEST_F(Program, AFileWithANewlineInItsNameIsReadAndChecked) {
+  folder.write("a\nb.csv", "0.5\n1.5\n2.5\n3.5\n4.5\n");
+  const std::string job = "learn --env walk5 --features 'a\nb.csv' --agents 2 --episodes 4 --no-plots --out o --resume";
+  ASSERT_EQ(run(job), 0) << read("stderr");
+  folder.write("a\nb.csv", "0.5\n1.5\n2.5\n3.5\n9.5\n");
+  expect_refusal(job, "checksum");
 }
 
 TEST_F(Program, AnotherProgramsRecordIsLeftAlone) {

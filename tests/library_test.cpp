@@ -70,8 +70,8 @@ TEST_F(Library, StoresDenseAndSparseArrays) {
 
 TEST_F(Library, FitsTheCallersArrays) {
   // A constant feature fits (1, 3) by (2, 2), which leaves a squared error of 2 in 10.
-  const Result result = project(
-      {{"q", Array::dense({1, 3}, 2)}, {"features", Array::dense({1, 1})}, {"sense", "cost"}});
+  const Result result =
+      project({{"q", Array::dense({1, 3}, 2)}, {"features", Array::dense({1, 1})}, {"sense", "cost"}});
   EXPECT_NEAR(result.table().numbers("rel_sq_error_mean").at(0), 0.2, 1e-12);
 }
 
@@ -86,8 +86,9 @@ TEST_F(Library, PrintsNothingAndHandlesNoSignal) {
   double share = 0;
   ::testing::internal::CaptureStdout();
   ::testing::internal::CaptureStderr();
-  const Result result = sweep({{"n", 10}, {"d", 3}}, {.progress = [&](double done) { share = done; },
-                                                      .notify = [&](Notice, const std::string& text) { notices += text; }});
+  const Result result =
+      sweep({{"n", 10}, {"d", 3}}, {.progress = [&](double done) { share = done; },
+                                    .notify = [&](Notice, const std::string& text) { notices += text; }});
   EXPECT_EQ(::testing::internal::GetCapturedStdout() + ::testing::internal::GetCapturedStderr(), "");
   EXPECT_EQ(handler(), before);
   EXPECT_EQ(share, 1);
@@ -106,6 +107,15 @@ TEST_F(Library, AStopEndsOneCallAndNoOther) {
   EXPECT_THROW(sweep(endless, {source.get_token(), stop_and_run_another}), Interrupted);
   EXPECT_EQ(rows_meanwhile, 2);
   EXPECT_EQ(sweep({{"n", 10}, {"d", 3}}).table().rows(), 1);
+}
+
+TEST_F(Library, WhatACallbackThrowsEndsTheCallAndFreesItsFolder) {
+  const Settings endless = {
+      {"n", 60}, {"d", 20}, {"trials", 4e9}, {"threads", 2}, {"out", (folder / "o").string()}, {"resume", true}};
+  EXPECT_THROW(sweep(endless, {.notify = [](Notice, const std::string&) { throw std::domain_error("mine"); }}),
+               std::domain_error);
+  EXPECT_THROW(sweep(endless, {.progress = [](double) { throw std::domain_error("mine"); }}), std::domain_error);
+  EXPECT_FALSE(exists("o/.qflip-lock"));
 }
 
 TEST_F(Library, NamesTheFieldAtFault) {
@@ -129,7 +139,9 @@ TEST_F(Library, EveryDefaultIsWithinItsField) {
 
 TEST_F(Library, ADeviceIsOpenedOnceAndForgetsAForcedEngine) {
   const Device* first = choose_device("cpu").device.get();
-  const auto engines = [](const Settings& settings) { return nlohmann::json::parse(sweep(settings).record)["engines"]; };
+  const auto engines = [](const Settings& settings) {
+    return nlohmann::json::parse(sweep(settings).record)["engines"];
+  };
   EXPECT_EQ(engines({{"n", 10}, {"d", 3}, {"device", "cpu"}, {"engine", "general"}}), R"(["general"])"_json);
   EXPECT_EQ(engines({{"n", 10}, {"d", 3}, {"device", "cpu"}}), R"(["lanes"])"_json);
   const ChosenDevice again = choose_device("cpu");

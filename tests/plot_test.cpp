@@ -11,7 +11,6 @@ namespace qflip::testing {
 namespace {
 
 using ::testing::AllOf;
-using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
@@ -127,7 +126,6 @@ TEST(Plot, ALargeSweepHasAMapAndItsDistanceFromTheLimit) {
     const Point distance = points_of(plots[3].panels[0].series.at(1 + row % 3), tables).at(row / 3);
     EXPECT_EQ(distance.y, flips[row] - limits[row]);
   }
-  for (const Plot& plot : plots) EXPECT_THAT(plot_names("sweep", {}), Contains(plot.name));
 }
 
 TEST(Plot, ProjectClaimsIntervalsOnlyIfItHasThemAndCountsDAsItsTableDoes) {
@@ -147,7 +145,6 @@ TEST(Plot, LearnComparesMethodsAndSaysWhoseLearnersDiverged) {
                                           {"agents", 3},
                                           {"episodes", 60}});
   for (const auto& [name, plot] : plots) {
-    EXPECT_THAT(plot_names("learn", {}), Contains(name));
     EXPECT_THAT(plot.dump(), AllOf(HasSubstr("walk5"), HasSubstr("hat:d=3"))) << name;
   }
   EXPECT_THAT(plots.at("methods").dump(),

@@ -34,12 +34,24 @@ TEST_F(Program, ReportDrawsWhatARunWithPlotsWouldHave) {
 TEST_F(Program, ReportReplacesNoFileOfTheUsersAndItsOwnGoWithTheRun) {
   ASSERT_EQ(run("solve --env walk5 --no-plots --out o"), 0);
   folder.write("o/values.pdf", "mine");
-  expect_refusal("report o", "values.pdf was not written by qflip");
-  std::filesystem::remove(folder / "o/values.pdf");
   ASSERT_EQ(run("report o"), 0) << read("stderr");
+  EXPECT_THAT(read("stdout"), HasSubstr("values.pdf was not written by qflip"));
   EXPECT_THAT(read("o/values.svg"), HasSubstr("walk5"));
   ASSERT_EQ(run("sweep --n 9 --d 3 --no-plots --overwrite --out o"), 0);
   EXPECT_FALSE(exists("o/values.svg") || exists("o/values.gp"));
+  EXPECT_EQ(read("o/values.pdf"), "mine");
+}
+
+TEST_F(Program, AnEditedScriptOutlivesItsRunAndItsPicturesDoNot) {
+  ASSERT_EQ(run("sweep --n 9 --d 3 --trials 5 --out o"), 0);
+  const std::string script = read("o/flips.gp") + "# mine\n";
+  folder.write("o/flips.gp", script);
+  ASSERT_EQ(run("sweep --resume --trials 7 --out o"), 0) << read("stderr");
+  EXPECT_THAT(read("stderr"), HasSubstr("flips.gp has been edited"));
+  EXPECT_THAT(read("o/flips.svg"), HasSubstr("7 trials"));
+  ASSERT_EQ(run("solve --env walk5 --no-plots --overwrite --out o"), 0) << read("stderr");
+  EXPECT_EQ(read("o/flips.gp"), script);
+  EXPECT_FALSE(exists("o/flips.svg") || exists("o/error.gp"));
 }
 
 TEST_F(Program, ReportDrawsTheRunsOfEarlierReleasesAndNotTheirScripts) {

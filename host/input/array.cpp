@@ -4,6 +4,7 @@
 
 #include "host/checksum.hpp"
 #include "host/errors.hpp"
+#include "host/input/index_columns.hpp"
 #include "host/input/inputs.hpp"
 #include "host/input/matrix.hpp"
 #include "host/input/text.hpp"
@@ -88,6 +89,12 @@ Matrix read_array(const std::string& name, const Expected& expected) {
               .row_stride = array.row_stride,
               .column_stride = array.column_stride};
   for (const std::string& heading : array.header) view.header.push_back(lowercase(heading));
+  // pandas leaves such a column after reset_index() or read_csv(). It would pass for an action or a feature.
+  for (const std::string& heading : array.header) {
+    if (!heading.empty() && names_an_index(heading) && !names_state_and_action(view.header))
+      throw InputError("{}: the column {} is named like an index; drop it, or rename it if it is data", name,
+                       quote(heading));
+  }
   if (!inputs.checksums.contains(name)) inputs.checksums[name] = checksum_of_matrix(view);
   for (Int64 row = 0; expected.gaps == Gaps::refused && row < view.rows; ++row)
     view.for_each_finite(row, [](Int64, double) {});

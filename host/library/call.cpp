@@ -3,6 +3,7 @@
 #include "host/checks/commands.hpp"
 #include "host/checks/doctor/doctor.hpp"
 #include "host/experiments/commands.hpp"
+#include "host/input/file.hpp"
 #include "host/input/inputs.hpp"
 #include "host/interruption.hpp"
 #include "host/library/config.hpp"
@@ -63,6 +64,18 @@ Given spell_settings(const Command& command, const Settings& settings, const std
   return given;
 }
 
+// The settings of a stored run name its arrays, but do not hold them.
+void require_arrays(const std::vector<Field>& fields, const Options& options) {
+  for (const Field& field : fields) {
+    if ((field.type != FieldType::input && field.type != FieldType::inputs) || !options.given(field.name)) continue;
+    for (const std::string& word : options.inputs(field.name)) {
+      if (word.starts_with('<') && word.ends_with('>') && !input_exists(word))
+        throw InputError("`{}`: {} was an array, which a run does not store; repeat the call that gave it", field.name,
+                         word);
+    }
+  }
+}
+
 }  // namespace
 
 Value::Value(double number) : items{fmt::to_string(number)} {}
@@ -86,7 +99,7 @@ Result call(const std::string& command, const Settings& settings, Caller caller)
   if (given.contains("resume") && Options(found->fields, given).flag("resume")) recall_settings(command, given);
 
   const Options options(found->fields, given);
-  if (!options.flag("no-plots")) caller.add_plot_files = std::bind_front(add_plot_files, command);
+  require_arrays(found->fields, options);
   Run run(command, options, caller, self_checks);
   found->execute(options, run);
   draw_plots(run);

@@ -1,11 +1,7 @@
 // Draws a stored run from its tables and its record. A folder may come from anyone, so no script in it is ever run.
-#include <fstream>
-
-#include "host/input/file.hpp"
 #include "host/library/call.hpp"
 #include "host/library/drawing.hpp"
 #include "host/plots/gnuplot.hpp"
-#include "host/plots/script.hpp"
 #include "host/runs/stored_result.hpp"
 
 namespace qflip {
@@ -29,20 +25,19 @@ TableSource stored_tables(const RunFolder& folder, Result& loaded) {
 }
 
 // The files of a plot that may be replaced. An edited script stays, and so do the pictures, which it may have drawn.
-std::set<std::string> files_to_replace(const RunFolder& folder, const std::string& name, std::string& remarks) {
-  std::set<std::string> files = files_of_plot(name);
-  const std::filesystem::path script = folder.path() / (name + ".gp");
-  if (!folder.holds(name + ".gp")) return files;
-  const ScriptState state = is_regular_file(script) ? state_of_script(read_file(script)) : ScriptState::edited;
+std::set<std::string> files_to_replace(const RunFolder& folder, const std::string& name,
+                                       std::vector<std::string>& remarks) {
+  std::set<std::string> files = writable_files(folder, name, remarks);
+  const ScriptState state = state_of_script(folder, name + ".gp");
   if (state == ScriptState::as_written) return files;
   files.erase(name + ".gp");
   if (state == ScriptState::from_old_release) {
-    remarks += fmt::format("{}.gp is from an older qflip, and is left alone.\n", name);
+    remarks.push_back(name + ".gp is from an older qflip, and is left alone");
     return files;
   }
-  std::erase_if(files, [&](const std::string& file) { return exists(folder.path() / file); });
-  remarks += fmt::format(
-      "{0}.gp has been edited, so it and its pictures are left alone. To draw it, run gnuplot {0}.gp.\n", name);
+  std::erase_if(files, [&](const std::string& file) { return folder.holds(file); });
+  remarks.push_back(fmt::format(
+      "{0}.gp has been edited, so it and its pictures are left alone. To draw it, run gnuplot {0}.gp", name));
   return files;
 }
 
@@ -66,7 +61,7 @@ void execute_report(const Options& options, Run& run) {
   }
   if (plots.empty()) throw InputError("report: {} holds no table that has a plot", path.string());
 
-  std::string remarks;
+  std::vector<std::string> remarks;
   std::set<std::string> files;
   std::vector<std::string> names;
   for (const Plot& plot : plots) {
@@ -76,20 +71,14 @@ void execute_report(const Options& options, Run& run) {
     names.push_back(plot.name);
     // gnuplot works in the staging folder, where there is only what is written here.
     const Script script = gnuplot_script(plot, tables);
-    const auto stage = [&](const std::string& file, const Content& content) {
-      std::ofstream out(folder.staging() / file);
-      content(out);
-      if (!out.flush()) throw std::system_error(errno, std::generic_category(), "cannot write in " + path.string());
-    };
-    stage(plot.name + ".gp", [&](std::ostream& out) { out << script.text; });
+    folder.stage(plot.name + ".gp", [&](std::ostream& out) { out << script.text; });
     for (const std::string& name : script.tables)
-      stage(name + ".csv", [&](std::ostream& out) { write_csv(out, *tables.table(name)); });
+      folder.stage(name + ".csv", [&](std::ostream& out) { write_csv(out, *tables.table(name)); });
   }
-  folder.plan(files, nullptr);
   if (!run_gnuplot(folder.staging(), names)) throw std::runtime_error(gnuplot_missing);
   for (const std::string& file : files) folder.add_staged(file);
-  run.add_summary((names.empty() ? "" : fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string())) +
-                  remarks);
+  if (!names.empty()) run.add_summary(fmt::format("Drew {} in {}.\n", fmt::join(names, ", "), path.string()));
+  for (const std::string& remark : remarks) run.add_summary(remark + ".\n");
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ void Result::save(const std::filesystem::path& folder, bool overwrite) const {
   const bool draws = !description.value("settings", Json::object()).contains("no-plots") ||
                      description["settings"]["no-plots"] == "false";
   const std::vector<Plot> drawn = draws ? plots_of(description, tables_of(*this)) : std::vector<Plot>{};
+  // These too, since there is no way to warn of a plot that is left out.
   for (const Plot& plot : drawn) files.merge(files_of_plot(plot.name));
   target.plan(files, description);
 

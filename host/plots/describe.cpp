@@ -1,6 +1,5 @@
 #include "host/plots/describe.hpp"
 
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "host/plots/run_view.hpp"
@@ -59,7 +58,7 @@ std::string short_name(const std::string& input) {
 std::vector<Plot> describe_plots(const Json& record, const TableSource& tables) {
   const RunView run{record, tables};
   const std::string command = record.value("command", "");
-  if (tables.table("results") == nullptr || evaluate(*tables.table("results"), 0).empty()) return {};
+  if (tables.table("results") == nullptr || tables.table("results")->rows() == 0) return {};
   if (command == "sweep") return sweep_plots(run);
   if (command == "solve") return solve_plots(run);
   if (command == "learn") return learn_plots(run);
@@ -68,19 +67,6 @@ std::vector<Plot> describe_plots(const Json& record, const TableSource& tables) 
   const std::string features = short_name(run.setting("features"));
   return {
       surface_plot("surface", fmt::format("The Bellman error on {}, with {}", run.environment(), features), tables)};
-}
-
-std::vector<std::string> plot_names(const std::string& command, const std::set<std::string>& files) {
-  const std::map<std::string, std::vector<std::string>> by_command = {
-      {"sweep", {"flips", "error", "best_kept", "flips_map", "convergence"}},
-      {"solve", {"values"}},
-      {"learn", {"rmse", "distance", "rmspbe", "returns", "methods", "sensitivity", "values", "features"}},
-      {"project", {"damage", "heat_changed_mean", "heat_regret_over_mean", "heat_never_finish"}}};
-  std::vector<std::string> names = by_command.contains(command) ? by_command.at(command) : std::vector<std::string>{};
-  for (const std::string name : {"by_ratio", "track", "surface", "weight_curves"}) {
-    if (files.contains(name + ".csv")) names.push_back(name);
-  }
-  return names;
 }
 
 }  // namespace qflip

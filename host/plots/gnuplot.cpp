@@ -31,7 +31,7 @@ bool run_script(const std::filesystem::path& script) {
   posix_spawn_file_actions_destroy(&actions);
   if (error == ENOENT) return false;
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start gnuplot");
-  if (int status = 0; waitpid(child, &status, 0) != child || status != 0) {
+  if (int status = 0; TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child || status != 0) {
     std::array<char, 1000> text{};
     if (messages) (void)!pread(fileno(messages.get()), text.data(), text.size() - 1, 0);
     throw std::runtime_error(

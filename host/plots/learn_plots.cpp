@@ -446,30 +446,15 @@ class LearnPlotter {
       most = std::max(most, all.size());
       Panel panel{.title = curve(setting, "", 0).label, .x = clock(), .y = {"Weight"}, .width = 420, .height = 280};
       for (const double feature : few_of(std::vector(all.begin(), all.end()), most_colours)) {
-        const std::vector<Filter> where = {series.where[0], {"feature", feature}};
-        panel.series.push_back({Mark::line,
-                                fmt::format("w{}", feature),
-                                series.table,
-                                where,
-                                "at",
-                                "weight_mean",
-                                {},
-                                0,
-                                0,
-                                {},
-                                series.colour});
-        panel.series.push_back({Mark::line,
-                                "",
-                                series.table,
-                                where,
-                                "at",
-                                "weight_expected",
-                                {},
-                                0,
-                                0,
-                                {},
-                                series.colour++,
-                                Dash::dashed});
+        Series weight{.label = fmt::format("w{}", feature),
+                      .table = series.table,
+                      .where = {series.where[0], {"feature", feature}},
+                      .x = "at",
+                      .y = "weight_mean",
+                      .colour = series.colour++};
+        panel.series.push_back(weight);
+        std::tie(weight.label, weight.y, weight.dash) = std::tuple("", "weight_expected", Dash::dashed);
+        panel.series.push_back(weight);
       }
       if (run_.has_numbers("weight_expected", series.table))
         panel.series.push_back({.label = "expected", .colour = grey, .dash = Dash::dashed});

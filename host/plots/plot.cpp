@@ -1,25 +1,19 @@
 #include "host/plots/plot.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "host/input/text.hpp"
+#include "kernels/portable.hpp"
 
 namespace qflip {
 namespace {
 
-// Converts each cell of a column, or gives `absent` for each row if there is no such column.
-template <class T, class Convert>
-std::vector<T> convert_column(const DataFrame& table, const std::string& name, const T& absent, Convert convert) {
-  const auto size = [](const auto& cells) { return cells.size(); };
-  std::vector<T> converted(table.columns.empty() ? 0 : std::visit(size, table.columns[0].cells), absent);
+std::vector<double> cell_numbers(const DataFrame& table, const std::string& name) {
   const auto column = std::ranges::find(table.columns, name, &Column::name);
-  if (column != table.columns.end())
-    std::visit([&](const auto& cells) { std::ranges::transform(cells, converted.begin(), convert); }, column->cells);
-  return converted;
+  const bool holds_numbers =
+      column != table.columns.end() && !std::holds_alternative<std::vector<std::string>>(column->cells);
+  return holds_numbers ? table.numbers(name) : std::vector<double>(table.rows(), NAN);
 }
 
 Json quantity_json(const std::optional<Quantity>& quantity) {
@@ -44,7 +38,7 @@ Json series_json(const Series& series) {
                                 : Json{{"of", quantity_json(filter.of)}, {"low", filter.low}, {"high", filter.high}});
   }
   Json data = Json::object();
-  for (const Column& column : series.data.columns) data[column.name] = evaluate(series.data, column.name);
+  for (const Column& column : series.data.columns) data[column.name] = series.data.numbers(column.name);
   return {{"mark", marks.at(static_cast<int>(series.mark))},
           {"label", series.label},
           {"table", series.table},
@@ -111,28 +105,16 @@ bool Panel::is_shaded() const {
 }
 
 std::vector<double> evaluate(const DataFrame& table, const Quantity& quantity) {
-  const auto as_number = []<class T>(const T& cell) -> double {
-    if constexpr (std::is_arithmetic_v<T>) {
-      return static_cast<double>(cell);
-    } else {
-      return to_number(cell).value_or(NAN);
-    }
-  };
-  std::vector<double> sums = convert_column(table, "", quantity.constant, as_number);
+  std::vector<double> sums(table.rows(), quantity.constant);
   for (const auto& [column, factor] : quantity.terms) {
-    const std::vector<double> cells = convert_column<double>(table, column, NAN, as_number);
+    const std::vector<double> cells = cell_numbers(table, column);
     for (std::size_t row = 0; row < sums.size(); ++row) sums[row] += factor * cells[row];
   }
   return sums;
 }
 
 std::vector<std::string> cell_texts(const DataFrame& table, const std::string& column) {
-  return convert_column<std::string>(table, column, "", []<class T>(const T& cell) {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (std::isnan(cell)) return std::string();
-    }
-    return fmt::format("{}", cell);
-  });
+  return table.has(column) ? table.texts(column) : std::vector<std::string>(table.rows());
 }
 
 std::vector<Point> points_of(const Series& series, const TableSource& tables) {

@@ -154,7 +154,7 @@ struct Plot {
 // and says so. Call it once, before a plot is drawn.
 Plot lay_out(Plot plot, const TableSource& tables);
 
-// A quantity in every row. It is NaN where a cell is no number, or if the table lacks the column.
+// A quantity in every row. It is NaN where a cell is empty, or if a column is missing or holds text.
 std::vector<double> evaluate(const DataFrame& table, const Quantity& quantity);
 
 // A column as text, which is empty where the column is, or if the table lacks it.

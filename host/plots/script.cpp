@@ -45,7 +45,7 @@ bool suits_gnuplot(const DataFrame& table) {
     return cell.find_first_of("\"\r\n") != std::string::npos || cell.find_first_of(" =+-@'") == 0 ||
            cell.ends_with(' ');
   };
-  return evaluate(table, 0).size() <= 12'000 && std::ranges::none_of(table.columns, [&](const Column& column) {
+  return table.rows() <= 12'000 && std::ranges::none_of(table.columns, [&](const Column& column) {
            const auto* texts = std::get_if<std::vector<std::string>>(&column.cells);
            return texts != nullptr && std::ranges::any_of(*texts, is_awkward);
          });

@@ -11,6 +11,14 @@ Plot track_plot(const RunView& run, const std::string& title, const std::string&
   const auto cells = [](const char* terrain, const char* label, int colour, double reach = 0.5) {
     return Series{Mark::boxes, label, "track", {{"terrain", terrain}}, "col", "row", {}, reach, reach, {}, colour};
   };
+  const Series route{.mark = Mark::arrows,
+                     .label = "route without slips",
+                     .table = "route",
+                     .x = "col",
+                     .y = "row",
+                     .dx = Quantity("to_col") - "col",
+                     .dy = Quantity("to_row") - "row",
+                     .colour = 1};
   const double side = std::min(620 / columns, 520 / rows);
   return {.name = "track",
           .title = title,
@@ -24,17 +32,7 @@ Plot track_plot(const RunView& run, const std::string& title, const std::string&
                                  {Mark::boxes, "", "track", {}, "col", "row", {}, 0.5, 0.5, "value"},
                                  cells("finish", "finish", 3),
                                  cells("start", "start", 4, 0.22),
-                                 {Mark::arrows,
-                                  "route without slips",
-                                  "route",
-                                  {},
-                                  "col",
-                                  "row",
-                                  {},
-                                  Quantity("to_col") - "col",
-                                  Quantity("to_row") - "row",
-                                  {},
-                                  1}},
+                                 route},
                       .shows_axes = false,
                       .width = std::max(60, static_cast<int>(side * columns)),
                       .height = std::max(60, static_cast<int>(side * rows))}}};

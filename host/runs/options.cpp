@@ -3,6 +3,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "host/input/file.hpp"
+
 namespace qflip {
 
 Field flag_field(std::string name, std::string help) { return {std::move(name), FieldType::flag, "", std::move(help)}; }
@@ -91,7 +93,10 @@ std::vector<int> Options::choices(const std::string& name) const {
   return places;
 }
 
-std::vector<std::string> Options::inputs(const std::string& name) const { return as_strings(split(text(name), '\n')); }
+std::vector<std::string> Options::inputs(const std::string& name) const {
+  // A file's name may have several lines too.
+  return input_exists(text(name)) ? std::vector{text(name)} : as_strings(split(text(name), '\n'));
+}
 
 const std::string& Options::text(const std::string& name) const {
   if (given(name)) return given_.at(name);

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <boost/version.hpp>
 
+#include "host/input/inputs.hpp"
 #include "host/input/table_notes.hpp"
 #include "host/interruption.hpp"
 #include "host/runs/identity.hpp"
@@ -205,7 +206,6 @@ bool Run::begin(std::set<std::string> files) {
   checkpoint_.settings = options_.all_given();
   checkpoint_.store = [this](const Bytes& bytes) { result_.checkpoint = bytes; };
   meet_other_ranks();
-  if (caller_.add_plot_files) caller_.add_plot_files(files);
   if (ranks_.leads() && (options_.given("out") || caller_.always_writes)) open_folder(std::move(files));
   Bytes verdict = had_finished_ ? "finished" : "";
   ranks_.broadcast(verdict);
@@ -314,7 +314,10 @@ void Run::finish_early(Json description) {
   const bool needs_settings = !replaces_ && folder_->holds(replacement_checkpoint_name);
   const std::string again =
       needs_settings ? command_line() : fmt::format("qflip {} --resume --out {}", result_.command, shell_word(name));
-  if (!checkpoint_.stages.empty()) progress_.notify(Notice::warning, "To go on, run: " + again);
+  const bool has_arrays = Inputs::current() != nullptr && !Inputs::current()->arrays.empty();
+  if (!checkpoint_.stages.empty())
+    progress_.notify(Notice::warning,
+                     has_arrays ? "To go on, repeat the call with `resume`." : "To go on, run: " + again);
   throw Interrupted();
 }
 

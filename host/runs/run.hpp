@@ -31,8 +31,7 @@ struct Caller {
   Control control;
   Ranks* ranks = nullptr;  // null for a process on its own
   std::string command_line;
-  bool always_writes = false;                                        // without `out`, to a new folder under runs/
-  std::function<void(std::set<std::string>& files)> add_plot_files;  // those that it may draw from these
+  bool always_writes = false;  // without `out`, to a new folder under runs/
 };
 
 class Run {
@@ -54,8 +53,8 @@ class Run {
   [[nodiscard]] const std::string& command_line() const { return caller_.command_line; }
   [[nodiscard]] double seconds() const { return seconds_since(start_); }
 
-  // Call this after the last check of the settings and before the work, with every file that the run may add.
-  // False if `resume` finds nothing left to do.
+  // Call this after the last check of the settings and before the work, with every file that the run may add,
+  // but for its plots. False if `resume` finds nothing left to do.
   bool begin(std::set<std::string> files);
   [[nodiscard]] bool has_folder() const { return folder_.has_value(); }
   RunFolder& folder() { return folder_.value(); }

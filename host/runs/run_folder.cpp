@@ -139,11 +139,13 @@ void RunFolder::unlock() const {
   close(lock_);
 }
 
+bool RunFolder::is_foreign(const std::string& name) const { return present(path_ / name) && !lists(name); }
+
 void RunFolder::plan(std::set<std::string> files, Json description) {
   planned_ = std::move(files);
   description_ = std::move(description);
   for (const std::string& name : planned_) {
-    if (present(path_ / name) && !lists(name)) {
+    if (is_foreign(name)) {
       throw InputError(
           "{} was not written by qflip, as far as run.json says, and would be replaced; move it, or name another "
           "folder",
@@ -165,8 +167,11 @@ void RunFolder::keep_inputs() {
 
 fs::path RunFolder::staging() const { return path_ / staging_name; }
 
+void RunFolder::require_planned(const std::string& name) const {
+  if (!planned_.contains(name)) throw std::logic_error(name + " is not among the planned files");
+}
+
 void RunFolder::stage(const std::string& name, const Content& content) const {
-  if (!planned_.contains(name) && name != record_name) throw std::logic_error(name + " is not among the planned files");
   const fs::path staged = staging() / name;
   std::ofstream out(staged, std::ios::binary);
   content(out);
@@ -212,6 +217,7 @@ void RunFolder::claim(const std::string& name) {
 }
 
 void RunFolder::add(const std::string& name, const Content& content) {
+  require_planned(name);
   stage(name, content);
   add_staged(name);
 }
@@ -223,6 +229,7 @@ void RunFolder::add_staged(const std::string& name) {
 }
 
 void RunFolder::write(const std::string& name, const Content& content) {
+  require_planned(name);
   stage(name, content);
   staged_.insert(name);
 }

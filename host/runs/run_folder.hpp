@@ -46,6 +46,9 @@ class RunFolder {
     return lists(name) && std::filesystem::exists(path_ / name);
   }
 
+  // True of a file that is there, and that qflip did not write.
+  [[nodiscard]] bool is_foreign(const std::string& name) const;
+
   // Throws an InputError unless each of the files may be written. `description` is the record until finish().
   void plan(std::set<std::string> files, Json description);
 
@@ -54,7 +57,7 @@ class RunFolder {
 
   // Files wait out of sight until finish(), so that a failure before then costs an earlier run nothing.
   void write(const std::string& name, const Content& content);
-  void adopt(const std::string& name);  // one that another program has left in staging(), if it has
+  void adopt(const std::string& name);  // one that has been left in staging(), if it has
 
   // Writes a file at once, whole or not at all. It leaves an earlier run as it is, if that is complete or spared.
   void add(const std::string& name, const Content& content);
@@ -62,7 +65,8 @@ class RunFolder {
   void keep(const std::string& name) { kept_.insert(name); }
   void rename_at_finish(const std::string& name, const std::string& final_name) { renamed_[name] = final_name; }
 
-  // add() in two steps. Another program may work in the staging folder, which starts empty and is removed at the end.
+  // add() in two steps, for a file that need not be planned, and must not be foreign. Another program may work in the
+  // staging folder, which starts empty and is removed at the end.
   [[nodiscard]] std::filesystem::path staging() const;
   void stage(const std::string& name, const Content& content) const;
   void add_staged(const std::string& name);
@@ -73,6 +77,7 @@ class RunFolder {
  private:
   void lock();
   void unlock() const;
+  void require_planned(const std::string& name) const;
   void unstage(const std::string& name) const;
   void claim(const std::string& name);
   void supersede();

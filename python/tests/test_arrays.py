@@ -106,6 +106,14 @@ def test_labels_that_contradict_the_positions_are_refused() -> None:
         fit(pd.DataFrame(Q, index=names), pd.DataFrame(PHI, index=names[::-1]))
 
 
+def test_an_index_that_has_become_a_column_is_refused() -> None:
+    pd.DataFrame(Q).to_csv("q.csv")
+    with pytest.raises(ValueError, match="<q>: the column 'Unnamed: 0'"):
+        fit(pd.read_csv("q.csv"))
+    with pytest.raises(ValueError, match="<features>: the column 'index'"):
+        fit(features=pd.DataFrame(PHI).reset_index())
+
+
 def test_the_callers_arrays_stay_as_they_are() -> None:
     q = np.r_[Q[:-1], np.full((1, 3), np.nan)]  # the last state is terminal, so its features count as 0
     dense, unsorted = PHI.copy(), with_duplicates(PHI)
@@ -120,6 +128,8 @@ def test_resuming_goes_by_an_arrays_numbers() -> None:
     q[3, 1] += 1
     with pytest.raises(ValueError, match="`q`.*checksum"):
         qflip.sweep(q=q, sense="cost", d=5, trials=30, out="run", no_plots=True, resume=True)
+    with pytest.raises(ValueError, match="`q`: <q> was an array"):
+        qflip.sweep(trials=30, out="run", resume=True)
 
 
 def test_several_feature_sets_are_compared_and_come_back() -> None:

@@ -69,7 +69,8 @@ void execute_reproduce(const Options& options, Run& run) {
   }
   std::erase_if(claims, [](const Claim& claim) { return !claim.prominent(); });
   run.add_summary(claims.empty() ? "" : format_summary(tabulate(claims, std::mem_fn(&Claim::row)), {}, 40));
-  run.add_summary(fmt::format("{} of {} measurements are as expected; see report.html.\n", total - failures, total));
+  run.add_summary(fmt::format("{} of {} measurements are as expected{}.\n", total - failures, total,
+                              run.has_folder() ? "; see report.html" : ""));
   if (checks && failures > 0)
     run.fail_check(fmt::format("{} measurements are not as expected; see {}results.csv", failures,
                                run.has_folder() ? (run.folder().path() / "").string() : ""));
