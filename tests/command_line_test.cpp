@@ -156,7 +156,7 @@ TEST_F(Program, SolveWritesAPolicyThatLearnReads) {
 
   EXPECT_THAT(read("l/results.csv"),
               StartsWith("algo,alpha,lambda,at,agents,diverged,rmse_mean,rmse_se,rmse_best,rmse_fixed_point,"));
-  EXPECT_THAT(read("l/weights.csv"), StartsWith("alpha,lambda,feature,weight_mean,weight_se\n0.1,0,0,"));
+  EXPECT_THAT(read("l/weights.csv"), StartsWith("alpha,lambda,feature,weight_mean,weight_se,setting\n0.1,0,0,"));
   for (const char* file : {"l/rmse.png", "l/distance.png", "l/sensitivity.png", "l/track.png"})
     EXPECT_TRUE(exists(file)) << file;
 }

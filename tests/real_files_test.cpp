@@ -224,8 +224,10 @@ TEST_F(Program, AUsersTextStaysText) {
     ASSERT_EQ(run(fmt::format("{} --out '{}.d' --overwrite", command, name)), 0) << read("stderr");
     for (const auto& file : std::filesystem::directory_iterator(folder / (name + ".d"))) {
       if (file.path().filename() == "run.json" || file.path().extension() == ".bin") continue;
-      const bool is_report = file.path().filename() == "report.html";
-      EXPECT_THAT(read_file(file), ::testing::Not(HasSubstr(is_report ? "<b>" : "touch"))) << file;
+      // A plot's title shows the name, so the script must hide its backticks from gnuplot, and the SVG its tag.
+      const std::string kind = file.path().extension();
+      const char* live = kind == ".gp" ? "`" : (kind == ".html" || kind == ".svg" ? "<b>" : "touch");
+      EXPECT_THAT(read_file(file), ::testing::Not(HasSubstr(live))) << file;
     }
   }
   EXPECT_THAT(read(name + ".d/report.html"), HasSubstr("&#60;b&#62;"));

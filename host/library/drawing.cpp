@@ -59,9 +59,9 @@ Drawing stage_plots(RunFolder& folder, const std::vector<Plot>& plots, const Tab
     files.merge(writable_files(folder, plot.name, drawing.remarks));
     names.push_back(plot.name);
   }
-  for (const std::filesystem::path path : std::filesystem::directory_iterator(folder.path())) {
-    const std::string file = path.filename();
-    if (path.extension() != ".gp" || state_of_script(folder, file) != ScriptState::edited) continue;
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+    const std::string file = entry.path().filename();
+    if (!file.ends_with(".gp") || state_of_script(folder, file) != ScriptState::edited) continue;
     folder.keep(file);
     files.erase(file);
     drawing.remarks.push_back(file + " has been edited, so it stays as it was, and has drawn none of the new pictures");
