@@ -11,10 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import tables
+from agreement_stage import agreement
 from large_stage import large
-from program import BENCH, PROGRAM, require_program
+from profile_stage import profile
+from program import BENCH, PROGRAM, read_rows, require_program
 from resume_stage import resume
 from sanitizer_stage import sanitize
+from sharing_stages import ranks, wheel
 from stage import Failed, Skipped, Stage, require
 
 
@@ -27,10 +30,13 @@ def one_command(arguments: str) -> Callable[[Stage], str]:
 
 
 def tests(stage: Stage) -> str:
+    """All but the one that repeats `doctor`."""
     environment = {name: value for name, value in os.environ.items() if name != "QFLIP_REQUIRE_GPU"}
     if stage.on_gpu:
         environment["QFLIP_REQUIRE_GPU"] = "1"
-    output = stage.run([PROGRAM.with_name("qflip_tests"), "--gtest_filter=Gpu*"], environment=environment)
+    output = stage.run(
+        [PROGRAM.with_name("qflip_tests"), "--gtest_filter=Gpu.*-Gpu.MatchesTheReference"], environment=environment
+    )
     passed, skipped = (
         int(found[1]) if (found := re.search(rf"\[ +{outcome} +\] (\d+) test", output)) else 0
         for outcome in ("PASSED", "SKIPPED")
@@ -44,27 +50,39 @@ def tests(stage: Stage) -> str:
 
 def bench(stage: Stage) -> str:
     seconds = min(55, (stage.deadline - time.monotonic()) / 2)  # warming a GPU up can take as long again
-    return one_command(f"bench --seconds {seconds:.0f}")(stage)
+    one_command(f"bench --seconds {seconds:.0f}")(stage)
+    stage.report.append(tables.heading("rates", "Workload", "Device", "A second", "Over the CPU", "Of the ceiling"))
+    for row in read_rows(stage.folder / "results.csv"):
+        rate, speed_up, share = (float(row[column] or "nan") for column in ("rate", "speed_up", "ceiling_share"))
+        cells = f"{rate:.3g} {row['unit']}", f"{speed_up:.3g}×" if row["speed_up"] else "", f"{share:.0%}"
+        stage.report.append(tables.row(row["workload"], row["device"], *cells))
+    return ""
 
 
 def peers(stage: Stage) -> str:
     pace = [] if stage.on_gpu else ["--quick"]
     output = stage.run([sys.executable, BENCH / "compare.py", "--device", stage.device, "--variants", *pace])
+    stage.report.append("\n" + output.strip())
     return f"targets: {output.count(tables.MET)} met, {output.count(tables.MISSED)} missed"
 
 
-# Each with its share of the time.
+# Each with its share of the time. Those down to `ranks` decide whether the numbers are right, and have 175 s together.
 STAGES: dict[str, tuple[Callable[[Stage], str], int]] = {
-    "doctor": (one_command("doctor"), 30),
-    "tests": (tests, 55),
-    "memcheck": (sanitize, 30),
+    "doctor": (one_command("doctor"), 25),
+    "agreement": (agreement, 20),
+    "tests": (tests, 25),
+    "memcheck": (sanitize, 28),
     "racecheck": (sanitize, 30),
     "initcheck": (sanitize, 25),
+    "wheel": (wheel, 15),
+    "ranks": (ranks, 7),
     "large": (large, 25),
     "resume": (resume, 20),
-    "reproduce": (one_command("reproduce --check"), 35),
+    "reproduce": (one_command("reproduce --check"), 30),
+    "textbook": (one_command("reproduce textbook --check"), 30),
     "bench": (bench, 50),
-    "peers": (peers, 170),
+    "profile": (profile, 70),
+    "peers": (peers, 180),
 }
 
 
@@ -73,7 +91,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=f"{', '.join(STAGES)} (default: all)")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--out", type=Path, metavar="DIR", help="for the logs (default: a new folder under runs/)")
-    parser.add_argument("--seconds", type=float, default=470, metavar="S", help="for all the stages (default: 470)")
+    parser.add_argument("--seconds", type=float, default=580, metavar="S", help="for all the stages (default: 580)")
     options = parser.parse_args()
     if unknown := [name for name in options.stages if name not in STAGES]:
         parser.error(f"expected {', '.join(STAGES)}, but got {unknown[0]}")
@@ -127,7 +145,7 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children would ignore it
     deadline = time.monotonic()
     machine = describe_machine(Stage("machine", options.device, options.out / "machine", deadline + 10))
-    rows = []
+    rows, reports = [], []
     for name in options.stages:
         # What a stage leaves of its time goes to the next.
         deadline += options.seconds * STAGES[name][1] / sum(STAGES[other][1] for other in options.stages)
@@ -135,12 +153,13 @@ def main() -> int:
         print(f"{name}, with {deadline - start:.0f} s to run", file=sys.stderr, flush=True)
         outcome, note = run_stage(stage)
         stage.log(f"{outcome} {note}")
+        reports += stage.report
         rows.append((name, outcome, f"{time.monotonic() - start:.0f}", note.replace("|", "/")[:120]))
     table = [
         tables.heading("qualification", "Stage", "Outcome", "Seconds", "Note"),
         *(tables.row(*row) for row in rows),
     ]
-    summary = "\n".join([*machine, f"Device: {options.device}. Logs: {options.out}", *table])
+    summary = "\n".join([*machine, f"Device: {options.device}. Logs: {options.out}", *reports, *table])
     print(summary)
     (options.out / "summary.md").write_text(summary + "\n", encoding="utf-8")
     return int(any(row[1] == "FAILED" for row in rows))

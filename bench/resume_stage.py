@@ -1,28 +1,13 @@
 """Interrupts a sweep, resumes it, and compares it with one that ran through."""
 
-import math
-import re
 import time
-from pathlib import Path
 
+from program import first_difference
 from stage import Stage, require
 from timing import Contender, Run
 
 SWEEP = "sweep --n 200,400 --ratio 0.3,0.8 --no-plots --trials"
 WORK_SECONDS = 4
-
-
-def same_cell(one: str, other: str) -> bool:
-    try:
-        return one == other or math.isclose(float(one), float(other), rel_tol=1e-6, abs_tol=1e-9)
-    except ValueError:
-        return False
-
-
-def close(one: Path, other: Path) -> bool:
-    """A GPU's last digits depend on where its batches begin."""
-    first, second = (re.split("[,\n]", table.read_text(encoding="utf-8")) for table in (one, other))
-    return len(first) == len(second) and all(map(same_cell, first, second))
 
 
 def resume(stage: Stage) -> str:
@@ -37,5 +22,9 @@ def resume(stage: Stage) -> str:
     stage.run(command, status=130, interrupt_after=start_up + whole.runs[0].seconds / 2)
     stage.run([*command, "--resume"])
     one, other = (stage.folder / name / "results.csv" for name in ("whole", "resumed"))
-    require(close(one, other) if stage.on_gpu else one.read_bytes() == other.read_bytes(), "the results differ")
+    # A GPU's last digits depend on where its batches begin.
+    require(
+        not first_difference(one, other) if stage.on_gpu else one.read_bytes() == other.read_bytes(),
+        "the results differ",
+    )
     return f"{whole.units:,} trials, {'close' if stage.on_gpu else 'the same bytes'}"

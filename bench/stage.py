@@ -2,13 +2,15 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from program import PROGRAM
@@ -27,12 +29,17 @@ def require(condition: bool, complaint: str) -> None:
         raise Failed(complaint)
 
 
+def toolkit_program(name: str) -> str | None:
+    return shutil.which(name) or shutil.which(f"/usr/local/cuda/bin/{name}")
+
+
 @dataclass
 class Stage:
     name: str
     device: str
     folder: Path  # for the runs' results; the log lies beside it
     deadline: float  # by time.monotonic
+    report: list[str] = field(default_factory=list)  # lines for the summary
 
     @property
     def on_gpu(self) -> bool:
@@ -74,6 +81,14 @@ class Stage:
         last_line = text.strip().rpartition("\n")[2]
         require(process.returncode == status, f"{ending}, not {status}: {last_line}")
         return text
+
+    def run_each(self, names: Iterable[str], job: Callable[[str], object]) -> None:
+        """Side by side, since most of a small job's time is start-up on the CPU. All run, whichever fail."""
+        with ThreadPoolExecutor(min(12, len(os.sched_getaffinity(0)))) as pool:
+            runs = {name: pool.submit(job, name) for name in names}
+        failures = [f"{name}: {future.exception()}" for name, future in runs.items() if future.exception()]
+        self.log("\n".join(failures))
+        require(not failures, f"{len(failures)} of {len(runs)} failed; {''.join(failures[:1])}")
 
     def qflip(self, arguments: str, out: str) -> list[str | Path]:
         """The command that runs on this stage's device, into the folder `out` within its own."""
