@@ -75,8 +75,8 @@ def small_jobs(device: str) -> dict[str, str]:
         for precision in ("double", "mixed")
     }
     known = engines(device)
-    for engine in known:  # some are chosen only for thousands of learners
-        if engine == "general" or re.match("table|dense|sparse", engine):
+    for engine in known:  # the learners', some of which only far larger jobs would choose
+        if not re.search("sample|fit|grid|lanes|resident", engine):
             for algo in ("td", "q,sarsa"):
                 jobs[f"{engine}-{algo}"] = f"{LEARN} --algo {algo} --lambda 0,0.5 {FEATURES} --engine {engine}"
     return jobs | {name: job for name, job in OTHERS.items() if "--engine" not in job or job.split()[-1] in known}
