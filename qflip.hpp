@@ -2,9 +2,7 @@
 #pragma once
 
 #include "api/experiments.hpp"
-#include "host/errors.hpp"
-#include "host/experiments/learn/ranking.hpp"
-#include "host/experiments/project/projector.hpp"
+#include "host/experiments/learn/learning.hpp"
 #include "host/experiments/sweep/sweep.hpp"
 #include "host/library/machine.hpp"
 #include "host/model/mdp/environment.hpp"

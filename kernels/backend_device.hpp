@@ -5,10 +5,11 @@
 #include "kernels/fits/engines.hpp"
 #include "kernels/flips/engines.hpp"
 #include "kernels/landscape/pipeline.hpp"
+#include "kernels/parallel/concepts.hpp"
 
 namespace qflip {
 
-template <class Backend>
+template <IsBackend Backend>
 class BackendDevice final : public Device {
  public:
   template <class... Arguments>

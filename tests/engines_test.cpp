@@ -17,11 +17,11 @@ TEST(Engines, AFastOneThatFailsItsSelfCheckGivesWayToTheGeneralOne) {
   int checks = 0;
   device.spoil_record = [&](TrialRecord& record) { record.outcomes[0].flips += ++checks; };
   device.spoil_tallies = [](auto&&...) { ADD_FAILURE() << "the faulty engine ran"; };
-  Progress silent;
+  std::string warnings;
+  Progress quiet({.notify = [&](Notice, const std::string& text) { warnings += text; }}, /*quiet=*/true);
   const SweepSettings settings{.sizes = {10, 12, 90}, .dimensions = {3, 9}};
-  ::testing::internal::CaptureStderr();
-  const SweepResult result = Sweep(settings, {device, 1, silent, self_checks}).run();
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(), ::testing::HasSubstr("the lanes engine failed its self-check"));
+  const SweepResult result = Sweep(settings, {device, 1, quiet, self_checks}).run();
+  EXPECT_THAT(warnings, ::testing::HasSubstr("the lanes engine failed its self-check"));
   EXPECT_EQ(checks, 1);
   EXPECT_EQ(device.history.used, std::set<std::string>{"general"});
   EXPECT_EQ(result.cells[0].flip.mean, Sweep(settings, cpu_executor()).run().cells[0].flip.mean);

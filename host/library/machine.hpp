@@ -1,8 +1,11 @@
-// A device and its threads, for a program that uses the library.
+// A device and its threads, for the calls that take structs.
 #pragma once
 
-#include "host/runs/devices.hpp"
-#include "host/runs/scheduler.hpp"
+#include <memory>
+#include <string>
+
+#include "host/runs/cores.hpp"
+#include "host/runs/executor.hpp"
 
 namespace qflip {
 
@@ -10,16 +13,16 @@ namespace qflip {
 class Machine {
  public:
   // `device` is auto, cpu, cuda or cuda:K.
-  explicit Machine(const std::string& device = "auto", int threads = usable_cores())
-      : device_(choose_device(device)), threads_(larger(threads, 1)) {}
+  explicit Machine(const std::string& device = "auto", int threads = usable_cores());
 
-  [[nodiscard]] const std::string& name() const { return device_.name; }
+  [[nodiscard]] const std::string& name() const { return name_; }
   Executor executor();
 
  private:
-  ChosenDevice device_;
+  std::shared_ptr<Device> device_;
+  std::string name_;
   int threads_;
-  Progress silent_;
+  std::shared_ptr<Progress> silent_;
 };
 
 }  // namespace qflip

@@ -1,4 +1,4 @@
-// Whether a job would end sooner on the CPU than on a GPU, from its size alone.
+// What a job would take, and whether it would end sooner on the CPU than on a GPU.
 #pragma once
 
 #include <fmt/format.h>
@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+
+#include "kernels/portable.hpp"
 
 namespace qflip {
 
@@ -16,6 +18,14 @@ struct JobSize {
 
   // How much longer a GPU takes over one such unit, where its steps must come one after another.
   double gpu_slowdown = 0;
+};
+
+struct Forecast {
+  double seconds = 0;
+  Int64 bytes = 0;  // of the engines that run side by side
+
+  // Of one workload after another.
+  Forecast& operator+=(const Forecast& next) { return *this = {seconds + next.seconds, larger(bytes, next.bytes)}; }
 };
 
 // Why the CPU should take the job, if it should.

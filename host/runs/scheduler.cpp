@@ -9,6 +9,11 @@
 
 namespace qflip {
 
+const Ranks& one_process() {
+  static const Ranks alone;
+  return alone;
+}
+
 Int64 usable_memory(const Executor& executor) {
   const int sharers =
       executor.device.info().is_gpu ? executor.ranks.device_sharers() : executor.ranks.place().local_ranks;

@@ -1,4 +1,4 @@
-// Where an experiment runs, and how many workers that gives it.
+// The memory and the threads that an executor gives an experiment.
 #pragma once
 
 #include <functional>
@@ -6,13 +6,12 @@
 
 #include "host/runs/checkpoint.hpp"
 #include "host/runs/cores.hpp"
+#include "host/runs/executor.hpp"
 #include "host/runs/progress.hpp"
 #include "host/runs/ranks.hpp"
 #include "kernels/device.hpp"
 
 namespace qflip {
-
-inline const Ranks one_process;
 
 // Each runs a small case like the job, and throws std::runtime_error if the engine gets it wrong.
 struct SelfChecks {
@@ -20,15 +19,6 @@ struct SelfChecks {
   void (*fits)(const FitEngineType&, const FitJob&);
   void (*learners)(const LearnEngineType&, const LearnJob&);
   void (*descents)(const LandscapeEngineType&, const LandscapeJob&);
-};
-
-struct Executor {
-  Device& device;
-  int threads;
-  Progress& progress;
-  const SelfChecks& self_checks;
-  const Ranks& ranks = one_process;
-  Checkpoint* checkpoint = nullptr;  // the leader's, if progress is saved
 };
 
 // This rank's share of the device's free memory, less a margin.

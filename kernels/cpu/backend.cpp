@@ -39,6 +39,8 @@ struct CpuBackend : LoopLauncher, SquareProduct {
   static void list_learn_engines(Device& device) { device.learn_engines = all_learn_engines(); }
 };
 
+static_assert(IsTeam<LoopTeam>);
+
 }  // namespace
 
 extern "C" Device* QFLIP_CPU_ENTRY() { return new BackendDevice<CpuBackend>(); }

@@ -1,4 +1,4 @@
-// How a pipeline asks a back end for work and memory. docs/design.md states what a back end and a team provide.
+// How a pipeline asks a back end for work and memory. concepts.hpp states what a back end and a team provide.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/experiments/learn/greedy_judge.hpp"
+#include "host/runs/workload.hpp"
 
 namespace qflip {
 

@@ -1,6 +1,8 @@
 #include "host/experiments/learn/learning.hpp"
 
 #include "host/experiments/learn/learn_work.hpp"
+#include "host/model/features/features.hpp"
+#include "host/runs/forecast.hpp"
 
 namespace qflip {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/experiments/learn/problem.hpp"
-#include "host/runs/forecast.hpp"
+#include "host/runs/executor.hpp"
 #include "host/runs/job_size.hpp"
 
 namespace qflip {

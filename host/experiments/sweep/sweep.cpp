@@ -4,6 +4,7 @@
 
 #include "host/experiments/sweep/flip_limit.hpp"
 #include "host/experiments/sweep/sweep_work.hpp"
+#include "host/runs/forecast.hpp"
 
 namespace qflip {
 namespace {

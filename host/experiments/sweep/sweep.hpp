@@ -2,9 +2,10 @@
 #pragma once
 
 #include "host/experiments/sweep/settings.hpp"
-#include "host/runs/forecast.hpp"
+#include "host/runs/executor.hpp"
 #include "host/runs/job_size.hpp"
 #include "host/statistics.hpp"
+#include "kernels/engines.hpp"
 
 namespace qflip {
 
