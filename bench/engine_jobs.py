@@ -42,7 +42,11 @@ LIMITS = {
     **{f"cells-{cells}": f"sweep --n 200 --d 130:{129 + cells}:1 --trials 5" for cells in (32, 33)},
     "evaluation-widths": f"{LEARN} --algo td --lambda 0,0.5 {WIDTHS}",
     "control-widths": f"{LEARN} --algo q {WIDTHS}",
-    **{f"hidden-{units}": f"{LEARN} --hidden {units}" for units in (32, 33, 128, 129)},
+    **{f"network-inputs-{d}": f"{LEARN} --hidden 32 --features random:d={d}" for d in (248, 249)},
+    **{
+        f"learners-{count}": f"learn --env cliff --algo q --agents {count} --steps 60 --points 2"
+        for count in (8191, 8192)
+    },
 }
 
 
