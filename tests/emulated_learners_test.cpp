@@ -1,6 +1,7 @@
 // The tuned CUDA learners' own source, against the textbook references.
 #include <gtest/gtest.h>
 
+#include "host/runs/scheduler.hpp"
 #include "tests/support/emulated_gpu.hpp"
 // The emulator must come first.
 #include "host/checks/doctor/learn_cases.hpp"

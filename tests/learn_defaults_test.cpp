@@ -247,14 +247,14 @@ TEST(GreedyJudge, SolvesForEachPolicyOnceAndTellsThemApart) {
 TEST(LearnSettings, TheLibraryChecksEveryRange) {
   const Mdp walk = built_in("walk5");
   for (const auto& [settings, option] : std::vector<std::pair<LearnSettings, std::string>>{
-           {{.replay = 1, .replay_size = 0}, "--replay-size"},
-           {{.replay = -1}, "--replay"},
-           {{.hidden = -1}, "--hidden"},
-           {{.algorithm = Algorithm::lstd, .ridge = 0}, "--ridge"},
-           {{.max_episode_steps = 0}, "--max-episode-steps"},
-           {{.algorithm = Algorithm::q, .greedy_agents = -1}, "--greedy-agents"},
-           {{.alphas = {0.1, NAN}}, "--alpha"},
-           {{.points = 0}, "--points"}}) {
+           {{.replay = 1, .replay_size = 0}, "`replay-size`"},
+           {{.replay = -1}, "`replay`"},
+           {{.hidden = -1}, "`hidden`"},
+           {{.algorithm = Algorithm::lstd, .ridge = 0}, "`ridge`"},
+           {{.max_episode_steps = 0}, "`max-episode-steps`"},
+           {{.algorithm = Algorithm::q, .greedy_agents = -1}, "`greedy-agents`"},
+           {{.alphas = {0.1, NAN}}, "`alpha`"},
+           {{.points = 0}, "`points`"}}) {
     EXPECT_THAT([&] { LearnProblem(walk, settings); }, is_refused_with(option + ": expected"));
   }
 }

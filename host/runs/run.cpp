@@ -46,10 +46,10 @@ std::vector<std::string> libraries_in_use(const Device& device) {
   return libraries;
 }
 
-Run::Run(const std::string& command, const Options& options, const Caller& caller, const SelfChecks& self_checks)
+Run::Run(const std::string& command, const Options& options, const Caller& caller, const SelfChecks& checks)
     : options_(options),
       caller_(caller),
-      self_checks_(self_checks),
+      self_checks_(checks),
       ranks_(caller.ranks != nullptr ? *caller.ranks : own_ranks_),
       threads_(options.given("threads") ? options.number<int>("threads") : ranks_.own_cores()),
       saves_(options.declares("resume") && ranks_.leads()),

@@ -36,7 +36,7 @@ struct Caller {
 
 class Run {
  public:
-  Run(const std::string& command, const Options& options, const Caller& caller, const SelfChecks& self_checks);
+  Run(const std::string& command, const Options& options, const Caller& caller, const SelfChecks& checks);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;

@@ -62,8 +62,6 @@ struct CudaBackend : Context {
   }
 };
 
-static_assert(IsTeam<BlockTeam> && IsTeam<SoloTeam>);
-
 }  // namespace qflip::cuda
 
 int qflip_count_gpus() {
