@@ -7,7 +7,8 @@ int main() try {
   const qflip::Result flips = qflip::sweep({{"n", 100}, {"ratio", 0.3}, {"trials", 200}});
   const double gap = flips.table().numbers("flip_mean")[0] - flips.table().numbers("flip_limit")[0];
 
-  const qflip::Result learned = qflip::learn({{"env", "walk5"}, {"algo", {"td", "mc"}}, {"agents", 64}, {"episodes", 500}});
+  const qflip::Result learned =
+      qflip::learn({{"env", "walk5"}, {"algo", {"td", "mc"}}, {"agents", 64}, {"episodes", 500}});
   std::cout << "qflip " << qflip::version << '\n' << flips.summary << learned.summary;
 
   // The same sweep and TD learners, from structs.
