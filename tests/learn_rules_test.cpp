@@ -98,8 +98,7 @@ TEST(SharedTrajectories, ALearnerDoesNotDependOnItsCompanions) {
   for (const RuleInfo& rule : all_rules) {
     for (const FeatureShape& features : {FeatureShape{}, eight_tilings, FeatureShape{.kind = FeatureKind::dense}}) {
       LearnCase asked{.algorithm = rule.algorithm, .features = features, .settings = {}, .length = 100};
-      const double lambda = features.kind == FeatureKind::dense ? 0 : 0.8;
-      for (int k = 1; k <= 11; ++k) asked.settings.push_back({0.004 * k, k % 5 == 0 ? 0 : lambda, 0, 24.0 / k, 3});
+      for (int k = 1; k <= 11; ++k) asked.settings.push_back({0.004 * k, k % 5 == 0 ? 0 : 0.8, 0, 24.0 / k, 3});
       const LearnJob job = asked.job();
       if (!cpu_learn_engine("shared-trajectory").suits(job)) continue;
       std::vector<double> apart;
@@ -113,7 +112,8 @@ TEST(SharedTrajectories, ALearnerDoesNotDependOnItsCompanions) {
 TEST(SharedTrajectories, ADivergingSettingLeavesTheOthersAlone) {
   for (const FeatureShape& features : {eight_tilings, FeatureShape{.kind = FeatureKind::dense}}) {
     const LearnJob job =
-        LearnCase{.features = features, .settings = {{1e9}, {0.05}, {0.1}}, .agents = 1, .length = 300}.job();
+        LearnCase{.features = features, .settings = {{1e9, 0.5}, {0.05, 0.5}, {0.1, 0.5}}, .agents = 1, .length = 300}
+            .job();
     const std::vector<double> errors = final_errors("shared-trajectory", job);
     EXPECT_TRUE(std::isnan(errors[0]));
     EXPECT_EQ(std::vector(errors.begin() + 1, errors.end()), final_errors("shared-trajectory", job, 1, 2));

@@ -114,7 +114,11 @@ void take_tallies(const LearnProblem& problem, const WaveTallies& tallies, Wave 
 // On a GPU a learner is one thread, or with dense features a warp.
 JobSize learning_size(const LearnJob& job) {
   const double cost = learner_cost(job);
-  const bool has_a_warp = job.features.kind == FeatureKind::dense || is_least_squares(job.algorithm);
+  // A GPU's tuned engines take the rules with traces, whatever the features. Elsewhere a sparse learner is one thread.
+  const bool is_tuned = has_trait(job.algorithm, Trait::lambda) &&
+                        !has_trait(job.algorithm, Trait::eta | Trait::offline) && !job.rules.average &&
+                        job.rules.replay == 0;
+  const bool has_a_warp = is_tuned || job.features.kind == FeatureKind::dense || is_least_squares(job.algorithm);
   return {cost * static_cast<double>(job.agents * std::ssize(job.settings)), cost, has_a_warp ? 30.0 : 200.0};
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/cpu/learners/shared_trajectory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <tuple>
 
@@ -93,16 +94,18 @@ template <Algorithm A, class MakeSpace>
 // For the launch, the learners' arrays are woven into one, so that an entry of all of them is one load.
 template <Algorithm A, class Model>
 void train_woven(const LearnView& view, Stretch stretch, Companions group, Model model, SettingLanes* woven) {
-  std::fill_n(woven, view.layout.size, 0.0);
-  for (int k = 0; k < group.count; ++k) {
-    const double* own = view.arrays[group.learners[k]];
-    for (Int64 i = 0; i < view.layout.size; ++i) woven[i].set(k, own[i]);
+  // A launch must be long enough to pay for that.
+  stretch.budget =
+      static_cast<int>(std::clamp<Int64>(4 * view.layout.size, stretch.budget, Int64{256} * stretch.budget));
+  for (Int64 i = 0; i < view.layout.size; ++i) {
+    std::array<double, setting_lanes> entries{};
+    for (int k = 0; k < group.count; ++k) entries[k] = view.arrays[group.learners[k]][i];
+    woven[i] = std::bit_cast<SettingLanes>(entries);
   }
   train_together<A>(view, stretch, group, woven,
                     [model](auto& learner) { return TeamSpace<A, LoopTeam, Model, SettingLanes>(learner, model); });
-  for (int k = 0; k < group.count; ++k) {
-    double* own = view.arrays[group.learners[k]];
-    for (Int64 i = 0; i < view.layout.size; ++i) own[i] = woven[i][k];
+  for (Int64 i = 0; i < view.layout.size; ++i) {
+    for (int k = 0; k < group.count; ++k) view.arrays[group.learners[k]][i] = woven[i][k];
   }
 }
 
@@ -140,8 +143,7 @@ void train_companions(const LearnJob& job, const LearnView& view, Stretch stretc
 
 bool can_share_trajectories(const LearnJob& job) {
   if (!steps_in_lanes(job.algorithm) || job.rules.hidden > 0 || job.rules.replay > 0) return false;
-  return job.features.kind != FeatureKind::dense ||
-         (job.algorithm == dense_rule && !keeps_traces(job) && !job.rules.average);
+  return job.features.kind != FeatureKind::dense || (job.algorithm == dense_rule && !job.rules.average);
 }
 
 // Eight lanes cost about as much as three learners alone, as long as their arrays stay in cache.
