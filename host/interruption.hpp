@@ -11,15 +11,15 @@ namespace qflip {
 // While one exists, its token stops the work of its thread, and of the threads that run_threads starts from there.
 class StopScope {
  public:
-  explicit StopScope(std::stop_token token) : outer_(std::exchange(token_, std::move(token))) {}
-  ~StopScope() { token_ = outer_; }
+  explicit StopScope(std::stop_token token) : outer_(std::exchange(innermost, std::move(token))) {}
+  ~StopScope() { innermost = outer_; }
   StopScope(const StopScope&) = delete;
   StopScope& operator=(const StopScope&) = delete;
 
-  static const std::stop_token& token() { return token_; }
+  static const std::stop_token& token() { return innermost; }
 
  private:
-  static inline thread_local std::stop_token token_;
+  static inline thread_local std::stop_token innermost;
   std::stop_token outer_;
 };
 

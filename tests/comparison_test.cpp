@@ -170,7 +170,7 @@ TEST(DefaultStep, ApproachesTheValuesUnderEveryRuleInAnyUnitsOfTheFeatures) {
   for (const double unit : {0.01, 100.0}) {
     std::string rows = "one,row,column\n";
     for (int state = 0; state < 48; ++state)
-      rows += fmt::format("{},{},{}\n", unit, unit * (state / 12), unit * (state % 12) / 4);
+      rows += fmt::format("{},{},{}\n", unit, unit * std::floor(state / 12.0), unit * (state % 12) / 4);
     folder.write("phi.csv", rows);
     for (const RuleInfo& rule : all_rules) {
       if (!rule.has(Trait::step_size) || rule.has(Trait::controls)) continue;

@@ -28,7 +28,7 @@ TEST_F(Library, SavesTheTablesThatTheCommandLineWritesAndLoadsThem) {
        {{"env", "two-state"}, {"features", "random:d=3"}, {"starts", 20}}}};
   for (auto [line, settings] : calls) {
     const std::string command(split(line, ' ').front());
-    ASSERT_EQ(run(line + " --seed 5 --no-plots --out " + command), 0) << read("stderr");
+    ASSERT_EQ(run(fmt::format("{} --seed 5 --no-plots --out {}", line, command)), 0) << read("stderr");
     settings.insert({{"seed", 5}, {"no-plots", true}});
     const Result result = qflip::run(command, settings);
     result.save(folder / (command + "-saved"));

@@ -25,16 +25,16 @@ class Inputs {
   // By source and meaning.
   std::map<std::pair<std::string, std::string>, TableNote> notes;
 
-  Inputs() : outer_(std::exchange(current_, this)) {}
-  ~Inputs() { current_ = outer_; }
+  Inputs() : outer_(std::exchange(innermost, this)) {}
+  ~Inputs() { innermost = outer_; }
   Inputs(const Inputs&) = delete;
   Inputs& operator=(const Inputs&) = delete;
 
   // Null outside a run.
-  static Inputs* current() { return current_; }
+  static Inputs* current() { return innermost; }
 
  private:
-  static inline thread_local Inputs* current_ = nullptr;
+  static inline thread_local Inputs* innermost = nullptr;
   Inputs* outer_;
 };
 

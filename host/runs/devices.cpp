@@ -48,7 +48,7 @@ std::shared_ptr<Device> borrow(const std::string& id, const std::function<std::u
     return std::tie(own.flip_engines, own.fit_engines, own.learn_engines, own.landscape_engines);
   };
   // Copies, since a run may force an engine.
-  const auto engines = std::apply([](auto... list) { return std::tuple(list...); }, lists(*device));
+  const auto engines = std::apply([](const auto&... list) { return std::tuple(list...); }, lists(*device));
   return {device, [=](Device* returned) {
             lists(*returned) = engines;
             returned->history.used.clear();

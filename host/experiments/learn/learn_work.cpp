@@ -99,7 +99,7 @@ void take_tallies(const LearnProblem& problem, const WaveTallies& tallies, Wave 
   result.values = own_part(tallies.values);
   const bool by_mean = problem.settings.criterion == Criterion::mean;
   for (std::size_t place = 0; place < std::min(result.scores.size(), tallies.scores.size()); ++place) {
-    const LearnerScore& score = tallies.scores[k * wave.agents + place];
+    const LearnerScore& score = tallies.scores[Int64{k} * wave.agents + place];
     result.scores[place].rmse = by_mean ? score.mean_rmse : score.final_rmse;
     result.scores[place].episode_cost = by_mean ? score.mean_episode_cost : score.final_episode_cost;
   }

@@ -34,7 +34,7 @@ class DenseSpace : public LaneSpace<A, Real, Lanes> {
     Site site;
 #pragma unroll
     for (int k = 0; k < Each; k += run_length) {
-      const Run run = rows_[Int64{row} * (Lanes * Each / run_length) + k / run_length * Lanes];
+      const Run run = rows_[Int64{row} * (Lanes * Each / run_length) + Int64{k / run_length} * Lanes];
 #pragma unroll
       for (int i = 0; i < run_length; ++i) site[k + i] = run.values[i];
     }
@@ -142,6 +142,7 @@ class DenseSpace : public LaneSpace<A, Real, Lanes> {
 
   // A direction is factor_of(direction)·along(direction).
   static __device__ Real factor_of(const Site& /*site*/) { return 1; }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a site is a member of the step, which outlives the call
   static __device__ const Share& along(const Site& site) { return site; }
   [[nodiscard]] __device__ Real factor_of(Trace) const { return fade_; }
   [[nodiscard]] __device__ const Share& along(Trace) const { return trace_; }

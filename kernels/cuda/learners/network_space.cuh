@@ -90,7 +90,7 @@ class NetworkSpace : public LaneSpace<A, Real, 32> {
         const Four<Real> x = dense_rows_[Int64{site.row} * fours() + four];
 #pragma unroll
         for (int k = 0; k < 4; ++k)
-          add_compensated(shared[32 * (4 * four + k)], lost[32 * (4 * four + k)], change, x[k]);
+          add_compensated(shared[Int64{32} * (4 * four + k)], lost[Int64{32} * (4 * four + k)], change, x[k]);
       }
     });
   }
