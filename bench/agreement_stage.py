@@ -9,8 +9,10 @@ from stage import Stage, require
 
 
 def agreement(stage: Stage) -> str:
-    jobs = small_jobs(stage.device) | LIMITS
-    del jobs["control-mixed"]  # float32 breaks a near-tie the other way, and the trajectories part
+    # In control, float32 may break a near-tie the other way, and the trajectories then part.
+    jobs = {
+        name: job for name, job in small_jobs(stage.device).items() if not re.match("control.*mixed", name)
+    } | LIMITS
     used: set[str] = set()
 
     def compare(name: str) -> None:

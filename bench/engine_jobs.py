@@ -6,7 +6,7 @@ import subprocess
 from program import PROGRAM
 
 LEARN = "learn --env cliff --gamma 0.9 --epsilon 0.2 --agents 5 --steps 60 --points 2"
-FEATURES = "--features tabular --features tile:tilings=4,tiles=3 --features random:d=20,100"
+FEATURES = "--features tabular --features tile:tilings=8,tiles=3 --features random:d=20,100"
 SWEEPS = {
     "short": "--n 20 --d 6,19 --by-ratio 4 --actions 5",
     "walked": "--n 300,1100 --d 30,90 --by-ratio 4 --actions 5 --intercept",
@@ -74,13 +74,15 @@ def small_jobs(device: str) -> dict[str, str]:
     control = [rule for rule in rules if refusal(f"{LEARN} --device cpu --algo td,{rule}")]
     evaluation = [rule for rule in rules if rule not in control]
     jobs = {
-        f"{kind}-{precision}": f"{LEARN} --algo {','.join(chosen)} --lambda 0,0.5 {FEATURES} --precision {precision}"
-        for kind, chosen in (("evaluation", evaluation), ("control", control))
+        f"{kind}-{traces}-{precision}": f"{LEARN} --algo {algo} --lambda {decay} {FEATURES} --precision {precision}"
+        for kind, algo in (("evaluation", ",".join(evaluation)), ("control", ",".join(control)))
+        for traces, decay in (("plain", 0), ("traced", 0.5))
         for precision in ("double", "mixed")
     }
     known = engines(device)
     for engine in known:  # the learners', some of which only far larger jobs would choose
-        if not re.search("sample|fit|grid|lanes|resident", engine):
-            for algo in ("td", "q,sarsa"):
-                jobs[f"{engine}-{algo}"] = f"{LEARN} --algo {algo} --lambda 0,0.5 {FEATURES} --engine {engine}"
+        if not re.search("sample|fit|grid|lanes|resident|network", engine):
+            algo = "q,sarsa" if engine.startswith("table") else "td"
+            jobs[f"forced-{engine}"] = f"{LEARN} --algo {algo} {FEATURES} --engine {engine}"
+    jobs["general-control"] = f"{LEARN} --algo q,sarsa --lambda 0,0.5 {FEATURES} --engine general"
     return jobs | {name: job for name, job in OTHERS.items() if "--engine" not in job or job.split()[-1] in known}
