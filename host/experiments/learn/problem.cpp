@@ -15,6 +15,7 @@ namespace qflip {
 namespace {
 
 constexpr int most_pairs_judged_on_gpu = 1 << 17;
+constexpr double most_work_judged_on_gpu = 1e8;  // multiplications for one policy, which one block does in one launch
 // Cuts the episodes of a learner that could otherwise circle for ever.
 constexpr Int64 endless_episode_cap = 1000;
 constexpr Int64 control_episode_cap = 10'000;
@@ -302,8 +303,11 @@ void set_up(SharedAnswers& shared, LearnProblem& problem) {
   settings.hidden > 0 ? prepare_network(problem) : add_linear_answers(shared, problem);
   set_step_decay(policies, problem);
   // A GPU marks the greedy actions of every state, where the host looks only at the states that a policy reaches.
+  const FeatureTable& features = problem.job.features;
+  const double per_row = static_cast<double>(features.values.size()) / features.rows;
+  const double marking = problem.mdp.pairs() * std::max(1.0, per_row) * std::max(1, settings.hidden);
   if (problem.evaluates_greedy() && problem.mdp.pairs() <= most_pairs_judged_on_gpu &&
-      problem.job.dynamics.most_actions <= 64)
+      marking <= most_work_judged_on_gpu && problem.job.dynamics.most_actions <= 64)
     problem.job.policy_dynamics = policy_dynamics_of(problem.mdp);
 }
 

@@ -44,6 +44,8 @@ class LaneSteps {
         pad_features(backend_, view.features, count, Rows<double>{static_cast<double*>(rows), kernel_.dense_width});
       }
     }
+    // The budget counts one thread to a learner. Where float64 is slow, every lane's share of it counts.
+    if (backend_.has_slow_float64() && !may_use_floats(job)) stretch.budget = divide_up(stretch.budget, lanes_);
     const int blocks = divide_up(stretch.wave.learners() * lanes_, kernel_.threads);
     backend_.launch_kernel(kernel_.function, {blocks, kernel_.threads, kernel_.shared_bytes},
                            {view, stretch, job.features.kind == FeatureKind::tabular, keeps_traces(job), rows});

@@ -32,7 +32,7 @@ __device__ inline double warp_least(double value) {
 #else
 template <class Real>
 __device__ Real warp_least(Real value) {
-  return warp_reduce(value, [](Real a, Real b) { return smaller(a, b); });
+  return warp_reduce(value, [](Real a, Real b) { return std::fmin(a, b); });  // symmetric, even with a NaN
 }
 #endif
 
@@ -92,7 +92,7 @@ struct LaneGroup {
       return warp_least(value);
     } else {
 #pragma unroll
-      for (int bit = 1; bit < Lanes; bit *= 2) value = smaller(value, __shfl_xor_sync(whole_warp, value, bit));
+      for (int bit = 1; bit < Lanes; bit *= 2) value = std::fmin(value, __shfl_xor_sync(whole_warp, value, bit));
       return value;
     }
   }
