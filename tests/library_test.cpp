@@ -19,7 +19,7 @@ TEST_F(Library, SavesTheTablesThatTheCommandLineWritesAndLoadsThem) {
   const std::vector<std::pair<std::string, Settings>> calls = {
       {"sweep --n 12,30 --ratio 0.3,0.8 --by-ratio 3 --trials 40",
        {{"n", {12, 30}}, {"ratio", {0.3, 0.8}}, {"by_ratio", 3}, {"trials", 40}}},
-      {"solve --env walk5", {{"env", "walk5"}}},
+      {"solve --env racetrack", {{"env", "racetrack"}}},
       {"learn --env walk5 --alpha 0.1,0.2 --agents 9 --episodes 20 --average",
        {{"env", "walk5"}, {"alpha", {0.1, 0.2}}, {"agents", 9}, {"episodes", 20}, {"average", true}}},
       {"project --env two-state --features random:d=1,2 --trials 30",

@@ -136,9 +136,9 @@ DataFrame collect(const Table& table) {
   return frame;
 }
 
-void write_csv(std::ostream& out, const DataFrame& table) {
+void write_csv(std::ostream& out, const DataFrame& table, bool header) {
   std::string line;
-  for (Int64 index = -1, rows = table.rows(); index < rows && !table.columns.empty(); ++index) {
+  for (Int64 index = header ? -1 : 0, rows = table.rows(); index < rows && !table.columns.empty(); ++index) {
     line.clear();
     for (const Column& column : table.columns) {
       if (index < 0) line += column.name;

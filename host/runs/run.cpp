@@ -248,6 +248,17 @@ void Run::add_table(const std::string& file, const Table& table) {
   if (folder_) write_table(*folder_, name, result_.tables[name]);
 }
 
+void Run::add_long_table(const std::string& file, const Table& table) {
+  if (!caller_.always_writes) return add_table(file, table);
+  constexpr Int64 slice = 4096;
+  folder().write(file, [&](std::ostream& out) {
+    for (Int64 first = 0; first < table.rows; first += slice) {
+      const Table part{std::min(slice, table.rows - first), [&](Int64 index) { return table.row(first + index); }};
+      write_csv(out, collect(part), /*header=*/first == 0);
+    }
+  });
+}
+
 void Run::add_array(const std::string& file, Array array) {
   const std::string name = std::filesystem::path(file).stem();
   if (folder_) write_array(*folder_, name, array);

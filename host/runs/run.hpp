@@ -31,7 +31,7 @@ struct Caller {
   Control control;
   Ranks* ranks = nullptr;  // null for a process on its own
   std::string command_line;
-  bool always_writes = false;  // without `out`, to a new folder under runs/
+  bool always_writes = false;  // without `out`, to a new folder under runs/; it reads no table from the result
 };
 
 class Run {
@@ -65,6 +65,8 @@ class Run {
   [[nodiscard]] bool cut_short() const { return checkpoint_.cut_short; }
 
   void add_table(const std::string& file, const Table& table);
+  // For one that no plot reads. The command line, which has no other use for it, never holds it whole.
+  void add_long_table(const std::string& file, const Table& table);
   void add_array(const std::string& file, Array array);  // NAME.npy, or NAME.npz if it is sparse
   void add_summary(const std::string& text);
   void add_forecast(Forecast forecast, bool upper_bound = false);  // for `dry-run`, after the list of what would run

@@ -54,7 +54,7 @@ std::vector<Row> rows_of(const Table& table);
 DataFrame collect(const Table& table);
 
 // Numbers read back exactly. Text that a spreadsheet would take for a formula gets an apostrophe first.
-void write_csv(std::ostream& out, const DataFrame& table);
+void write_csv(std::ostream& out, const DataFrame& table, bool header = true);
 
 // Of a file that write_csv wrote. Throws an InputError if a row is of another length than the header.
 DataFrame read_data_frame(const std::filesystem::path& path);

@@ -123,7 +123,7 @@ void execute_project(const Options& options, Run& run) {
   const Table damage = damage_table(mdp, results, optimal_value);
   if (!run.add_results({{"results.csv", damage}})) return;
   if (const Table fitted = fitted_q_table(mdp, tables.front(), results); fitted.rows > 0)
-    run.add_table("fitted_q.csv", fitted);
+    run.add_long_table("fitted_q.csv", fitted);
   run.add_summary(describe_coordinates(mdp, specs[0]));
   report(mdp, tables, results, damage, settings.regret_threshold, run);
 }

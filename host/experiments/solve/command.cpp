@@ -45,8 +45,9 @@ void execute_solve(const Options& options, Run& run) {
                                      {"dead_ends", dead_ends}}};
   run.add_table("results.csv", tabulate(summary, std::identity{}));
   if (tables) {
-    run.add_table("states.csv", state_table(mdp, optimal));
-    run.add_table("q.csv", q_table(mdp, optimal));
+    const Table states = state_table(mdp, optimal);
+    mdp.track ? run.add_long_table("states.csv", states) : run.add_table("states.csv", states);
+    run.add_long_table("q.csv", q_table(mdp, optimal));
   }
   if (mdp.track) {
     const auto at_rest = [&](int state) {
