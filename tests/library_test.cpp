@@ -1,5 +1,6 @@
 // The public API, beside the command line.
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 #include "api/experiments.hpp"
@@ -50,6 +51,13 @@ TEST_F(Library, ASavedRunCanBeExtendedFromTheCommandLine) {
   EXPECT_THAT(read("stderr"), HasSubstr("Resuming"));
   ASSERT_EQ(run("sweep --n 20 --d 6 --trials 120 --no-plots --out whole"), 0);
   EXPECT_EQ(read("saved/results.csv"), read("whole/results.csv"));
+}
+
+TEST_F(Library, OnlyACallReadsTheTablesOfARunThatHadFinished) {
+  ASSERT_EQ(run("sweep --n 20 --d 6 --trials 50 --no-plots --out o"), 0);
+  EXPECT_EQ(sweep({{"out", (folder / "o").string()}, {"resume", true}}).table().numbers("trials"), std::vector{50.0});
+  std::ofstream(folder / "o/results.csv", std::ios::app) << "a note\n";
+  EXPECT_EQ(run("sweep --resume --out o"), 0) << read("stderr");
 }
 
 TEST_F(Library, StoresDenseAndSparseArrays) {

@@ -338,7 +338,7 @@ Result Run::finish() {
   const std::string name = folder_ ? folder_->path().string() : "";
   if (had_finished_) {
     add_summary(fmt::format("The run in {} had finished, and is left as it is.\n", name));
-    return read_result(name);
+    return caller_.always_writes ? std::move(result_) : read_result(name);
   }
   if (folder_) folder_->keep_inputs();  // some may have been read since the folder was opened
   Json description = describe();
