@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/model/features/features.hpp"
 #include "host/runs/devices.hpp"
 #include "host/runs/self_check.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 // An iteration of a batch rule passes over the distinct transitions that are stored, and over its matrix.
 double refit_cost(const LearnJob& job) {
   if (!has_trait(job.algorithm, Trait::batch)) return 0;
-  const double row = static_cast<double>(job.features.values.size()) / job.features.rows;
+  const double row = entries_per_row(job.features);
   const double transitions = std::min<double>(job.rules.replay_size, 2 * std::ssize(job.dynamics.action));
   const double iteration =
       transitions * (job.dynamics.most_actions + row) * (2 + row / 4) + square<double>(ParameterShape(job).size());
@@ -21,7 +22,7 @@ double refit_cost(const LearnJob& job) {
 
 double learner_cost(const LearnJob& job) {
   const double episode = std::min(job.episode_length, static_cast<double>(job.rules.max_episode_steps));
-  const double row = static_cast<double>(job.features.values.size()) / job.features.rows;
+  const double row = entries_per_row(job.features);
   const double step = 15 + row / 4 * (1 + job.rules.replay) * std::max(1, job.rules.hidden) +
                       (is_least_squares(job.algorithm) ? row * job.features.columns / 4 : 0);
   return static_cast<double>(job.points.back()) * (job.rules.counts_steps ? 1 : episode) * step + refit_cost(job);
@@ -111,7 +112,6 @@ void take_tallies(const LearnProblem& problem, const WaveTallies& tallies, Wave 
 
 }  // namespace
 
-// On a GPU a learner is one thread, or with dense features a warp.
 JobSize learning_size(const LearnJob& job) {
   const double cost = learner_cost(job);
   // A GPU's tuned engines take the rules with traces, whatever the features. Elsewhere a sparse learner is one thread.

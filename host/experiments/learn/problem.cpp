@@ -10,6 +10,7 @@
 #include "host/experiments/learn/step_sizes.hpp"
 #include "host/input/file.hpp"
 #include "host/model/exact/policy_dynamics.hpp"
+#include "host/model/features/features.hpp"
 
 namespace qflip {
 namespace {
@@ -303,8 +304,7 @@ void set_up(SharedAnswers& shared, LearnProblem& problem) {
   settings.hidden > 0 ? prepare_network(problem) : add_linear_answers(shared, problem);
   set_step_decay(policies, problem);
   // A GPU marks the greedy actions of every state, where the host looks only at the states that a policy reaches.
-  const FeatureTable& features = problem.job.features;
-  const double per_row = static_cast<double>(features.values.size()) / features.rows;
+  const double per_row = entries_per_row(problem.job.features);
   const double marking = problem.mdp.pairs() * std::max(1.0, per_row) * std::max(1, settings.hidden);
   if (problem.evaluates_greedy() && problem.mdp.pairs() <= most_pairs_judged_on_gpu &&
       marking <= most_work_judged_on_gpu && problem.job.dynamics.most_actions <= 64)

@@ -37,6 +37,11 @@ inline Site site_of_pair(const Mdp& mdp, const FeatureTable& features, int state
   return features.copies > 0 ? Site{state, mdp.action_of(pair)} : Site{pair};
 }
 
+// On average. A table stores none.
+inline double entries_per_row(const FeatureTable& features) {
+  return static_cast<double>(features.values.size()) / features.rows;
+}
+
 // Calls visit(column, value) for a row's stored entries.
 template <class Visit>
 void for_each_feature(const FeatureTable& features, int row, Visit visit) {
